@@ -1,0 +1,1 @@
+"""The two small languages that policy is written in. Private: the languages are promised, these modules are not."""

@@ -1,0 +1,59 @@
+"""Notice the standing rules that people give coding agents, and file them where the agent reads them.
+
+The names in `__all__`, and `kmgrules.testing`, are the public interface. They are imported on first use, because the
+hook imports this package on every prompt.
+"""
+
+__version__ = "1.0.0"
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kmgrules._api import detect_platform, evaluate, load_policy
+    from kmgrules._decide.result import Result
+    from kmgrules._decide.suggestion import Suggestion
+    from kmgrules._errors import InputError, KmgrulesError, LimitError, PolicyError, WriteError
+    from kmgrules._policy.policy import Policy
+    from kmgrules._vocabulary import Kind, Scope
+    from kmgrules._workspace.platforms import PlatformDetection
+else:
+    del TYPE_CHECKING
+
+    def __getattr__(name):
+        from importlib import import_module
+
+        for module, names in _HOMES.items():
+            if name in names.split():
+                globals()[name] = getattr(import_module(f"kmgrules.{module}"), name)
+                return globals()[name]
+        raise AttributeError(f"module 'kmgrules' has no attribute {name!r}")
+
+    def __dir__():
+        return [*__all__, "__version__"]
+
+
+_HOMES = {
+    "_api": "detect_platform evaluate load_policy",
+    "_decide.result": "Result",
+    "_decide.suggestion": "Suggestion",
+    "_errors": "InputError KmgrulesError LimitError PolicyError WriteError",
+    "_policy.policy": "Policy",
+    "_vocabulary": "Kind Scope",
+    "_workspace.platforms": "PlatformDetection",
+}
+
+__all__ = [
+    "InputError",
+    "Kind",
+    "KmgrulesError",
+    "LimitError",
+    "PlatformDetection",
+    "Policy",
+    "PolicyError",
+    "Result",
+    "Scope",
+    "Suggestion",
+    "WriteError",
+    "detect_platform",
+    "evaluate",
+    "load_policy",
+]

@@ -1,0 +1,98 @@
+"""The functions that `kmgrules` exports. They check their arguments and join the pieces."""
+
+import os
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from kmgrules._decide.drafting import Drafter
+from kmgrules._decide.evaluator import Evaluator
+from kmgrules._decide.message import Message
+from kmgrules._decide.result import SILENCE, Result, conclude
+from kmgrules._decide.routing import Router
+from kmgrules._decide.suggestion import present
+from kmgrules._errors import MAX_MESSAGE_BYTES, InputError, LimitError
+from kmgrules._matching.letters import pieces
+from kmgrules._policy.policy import Compiled, Policy
+from kmgrules._workspace.platforms import PlatformDetection, detect
+from kmgrules._workspace.workspace import StrPath, Workspace
+
+
+def load_policy(*files: StrPath) -> Policy:
+    """The built-in policy with these layers over it, in order. `"preset:strict"` and `"preset:eager"` are layers too.
+
+    Raises `PolicyError`, which lists every mistake.
+    """
+    from kmgrules._policy.loading import load  # pyparsing and cattrs are slow to import, and a cached policy skips them
+
+    return load([os.fspath(file) for file in files]) if files else _built_in()
+
+
+@cache
+def _built_in() -> Policy:
+    from kmgrules._policy.loading import load
+
+    return load([])
+
+
+def compiled(policy: Policy | None) -> Compiled:
+    return (policy or _built_in())._compiled
+
+
+def evaluate(
+    text: str,
+    *,
+    previous: str | Sequence[str] | None = None,
+    cwd: StrPath | None = None,
+    home: StrPath | None = None,
+    policy: Policy | None = None,
+    facts: Iterable[str] = (),
+) -> Result:
+    """Find the standing rules and capture requests in one message. Never writes.
+
+    `previous` is the agent's last turn, or the earlier turns with the latest last. `facts` are the names from the
+    policy's `[facts]` that are true. Raises `LimitError` for a message over 1 MiB.
+    """
+    rules = (policy or _built_in())._compiled
+    if not isinstance(text, str) or len(text) > MAX_MESSAGE_BYTES // 4:
+        check_message(text)
+    true_facts = _known_facts(facts, rules) if facts else _NO_FACTS
+    if not rules.trigger_index.candidates(pieces(text)):
+        return SILENCE
+    turns = _turns(previous)
+    message, workspace = Message(text, rules), Workspace(cwd, home)
+    hits = Evaluator(message, turns[-1] if turns else "", true_facts, workspace).hits()
+    if firing := [hit for hit in hits if hit.fires]:
+        router = Router(rules, workspace)
+        drafts = Drafter(message, turns, router).drafts(firing)
+        return conclude(message, hits, [present(draft, router) for draft in drafts])
+    return conclude(message, hits, ()) if hits or message.masked else SILENCE
+
+
+def detect_platform(cwd: StrPath | None = None, *, policy: Policy | None = None) -> PlatformDetection:
+    """Which coding agents the project around `cwd` is set up for."""
+    return detect(compiled(policy), Workspace(cwd))
+
+
+_NO_FACTS = frozenset[str]()
+
+
+def check_message(text: object) -> None:
+    if not isinstance(text, str):
+        raise InputError(f"the text must be a str, not {type(text).__name__}")
+    if len(text) > MAX_MESSAGE_BYTES or len(text.encode("utf-8", "replace")) > MAX_MESSAGE_BYTES:
+        raise LimitError("the message is larger than the limit of 1 MiB")
+
+
+def _turns(previous: str | Sequence[str] | None) -> list[str]:
+    turns = [previous] if isinstance(previous, str) else list(previous or ())
+    if not all(isinstance(turn, str) for turn in turns):
+        raise InputError("`previous` must be a str or a list of them")
+    # Only the end of a turn matters, so a huge one is cut and not refused.
+    return [turn[-MAX_MESSAGE_BYTES:] for turn in turns if turn.strip()]
+
+
+def _known_facts(facts: Iterable[str], rules: Compiled) -> frozenset[str]:
+    names = frozenset([facts] if isinstance(facts, str) else facts)
+    if unknown := sorted(map(str, names - rules.model.facts.keys())):
+        raise InputError(f'there is no fact named "{unknown[0]}"; the policy declares {", ".join(rules.model.facts)}')
+    return names

@@ -1,0 +1,1 @@
+"""Commands, which only parse arguments and print."""

@@ -1,0 +1,152 @@
+"""Turn the hits that fire into drafts: one for each rule, and one in all where a rule and a capture request meet."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+from attrs import evolve
+
+from kmgrules._decide import wording
+from kmgrules._decide.draft import Draft
+from kmgrules._decide.evaluator import Hit
+from kmgrules._decide.message import Message, Passage
+from kmgrules._decide.referents import referents
+from kmgrules._decide.routing import RULE_FAMILIES, Router
+from kmgrules._matching.letters import pieces
+from kmgrules._matching.sentence import Clause
+from kmgrules._policy.schema import Question
+from kmgrules._vocabulary import Kind
+
+_CONTEXT_CHARACTERS = 240
+_CONTEXT_TAIL = 2000
+
+
+class Drafter:
+    def __init__(self, message: Message, turns: Sequence[str], router: Router) -> None:
+        self._message, self._turns, self._router, self._policy = message, turns, router, router.policy
+
+    def drafts(self, hits: list[Hit]) -> list[Draft]:
+        most = self._policy.model.detection.most_suggestions
+        rules = [hit for hit in hits if hit.trigger.kind is Kind.RULE]
+        requests = self._first_of_each_kind([hit for hit in hits if hit.trigger.kind is not Kind.RULE])
+        capture = requests.get(Kind.CAPTURE)
+        request = ""
+        if capture:
+            requests = {kind: hit for kind, hit in requests.items() if kind is Kind.CAPTURE}
+            is_inside = any(hit.passage is capture.passage for hit in rules)
+            if rules and (is_inside or "content" not in capture.match.captures):
+                request = self._request(requests.pop(Kind.CAPTURE))
+                rules += [capture] if "content" in capture.match.captures else []
+        taken = {hit.passage for hit in rules}
+        unique: dict[tuple[bytes, ...], Draft] = {}
+        others = (self._requested(hit, taken) for hit in requests.values())
+        for draft in chain(others, self._rules(rules, request)):
+            unique.setdefault(tuple(pieces(draft.text)), draft)
+            if len(unique) >= most:
+                break
+        whole = [draft for draft in unique.values() if draft.question is not Question.COMPLETE]
+        context = self._context()
+        return [evolve(draft, context=context) for draft in whole or list(unique.values())[:1]]
+
+    @staticmethod
+    def _first_of_each_kind(hits: list[Hit]) -> dict[Kind, Hit]:
+        best_last = sorted(reversed(hits), key=lambda hit: ("content" in hit.match.captures, not hit.trigger.unasked))
+        return {hit.trigger.kind: hit for hit in best_last}
+
+    def _rules(self, hits: list[Hit], request: str) -> Iterator[Draft]:
+        leads: dict[Clause, tuple[int, Hit]] = {}
+        # Where a trigger says where the rule starts, that beats the earliest match in the clause.
+        for hit in sorted(hits, key=lambda hit: (self._stated_at(hit) is None, hit.match.first)):
+            first = self._stated_at(hit)
+            if hit.clause not in leads:
+                leads[hit.clause] = wording.lead_in(hit.clause, hit.match.first, self._policy) if first is None else first, hit
+        ordered = sorted(leads.values(), key=lambda lead: lead[1].span)
+        for at, (first, hit) in enumerate(ordered):
+            if hit.trigger.introduces and (items := self._message.introduced_by(hit.passage)):
+                yield from (self._rule(item.text, "", request) for item in items)
+                continue
+            sentence, stop = hit.clause.sentence, hit.passage.end
+            if at + 1 < len(ordered):
+                following = ordered[at + 1][1].clause
+                stop = min(stop, following.sentence.spans[following.first][0])
+            first = min(first, hit.clause.last - 1)
+            stated = wording.extent(sentence, first, max(first, hit.match.first) + 2, stop, self._policy)
+            quote = self._message.text[stated.start : self._with_qualifier(hit.passage, stated.end)]
+            yield self._rule(quote, stated.why or self._antecedent(quote, hit.passage), request)
+
+    @staticmethod
+    def _stated_at(hit: Hit) -> int | None:
+        span = hit.match.captures.get("rule") or hit.match.captures.get("content")
+        return span[0] if span else None
+
+    def _with_qualifier(self, passage: Passage, end: int) -> int:
+        """ "Never push. Unless I say so." is one rule."""
+        following = next(self._message.after(passage), None)
+        if following and end >= passage.end and self._policy.occurs(self._policy.model.wording.continues, following.text):
+            return following.end
+        return end
+
+    def _antecedent(self, quote: str, passage: Passage) -> str:
+        """ "Never bump it" means little without the sentence before it."""
+        is_dangling = passage.number and self._policy.occurs(self._policy.model.wording.dangling, quote)
+        return self._message.passages[passage.number - 1].text[-_CONTEXT_CHARACTERS:] if is_dangling else ""
+
+    def _rule(self, quote: str, why: str, request: str) -> Draft:
+        text = wording.preview(quote, self._policy)
+        return self._router.route(Draft(kind=Kind.RULE, quote=quote, text=text, why=why, request=request))
+
+    @staticmethod
+    def _request(hit: Hit) -> str:
+        content = hit.match.captures.get("content")
+        return hit.clause.sentence.quote(hit.match.first, content[0] if content else hit.clause.last)
+
+    def _requested(self, hit: Hit, taken: set[Passage]) -> Draft:
+        message, kind = self._message, hit.trigger.kind
+        draft = Draft(
+            kind=kind,
+            quote=message.text[slice(*hit.span)],
+            text="",
+            request=self._request(hit),
+            unasked=hit.trigger.unasked,
+        )
+        if content := hit.match.captures.get("content"):
+            stop = hit.span[1] if hit.passage in taken else hit.passage.end
+            draft = evolve(draft, quote=message.text[hit.span[0] : stop].strip())
+            options = [message.text[hit.clause.sentence.span(*content)[0] : stop]]
+        elif items := message.introduced_by(hit.passage):
+            options = ["; ".join(item.text.rstrip(".;") for item in items)]
+        else:
+            nearby = [
+                passage
+                for passage in message.passages[: hit.passage.number + 3]
+                if passage not in taken and (passage is not hit.passage or hit.trigger.unasked)
+            ]
+            options = self._said_before(hit) or referents(nearby, self._turns, self._router)
+        if kind is not Kind.CAPTURE and (not options or hit.trigger.unasked or kind is Kind.DOC_UPDATE):
+            options = options[-1:] if options and kind is not Kind.DOC_UPDATE else [draft.quote]
+        if len(options) != 1:
+            return evolve(draft, question=Question.REFERENT, options=tuple(options))
+        draft = with_referent(draft, options[0], self._router)
+        states_rule = content and draft.scope and self._router.target(draft).family in RULE_FAMILIES
+        return evolve(draft, kind=Kind.RULE) if states_rule else draft
+
+    def _said_before(self, hit: Hit) -> list[str]:
+        """The referent in "the freeze starts on Friday, remember that"."""
+        before = self._message.text[hit.passage.start : hit.span[0]]
+        is_statement = len(pieces(before)) > self._policy.model.wording.minimum_words + 1
+        return [before] if is_statement and not self._policy.occurs(self._policy.model.wording.no_referent, before) else []
+
+    def _context(self) -> str:
+        if not self._turns:
+            return ""
+        passages = Message(self._turns[-1][-_CONTEXT_TAIL:], self._policy).passages
+        said = " ".join(" ".join(passage.text for passage in passages[-3:] if passage.pieces).split())
+        return said if len(said) <= _CONTEXT_CHARACTERS else "…" + said[-_CONTEXT_CHARACTERS:].partition(" ")[2]
+
+
+def with_referent(draft: Draft, referent: str, router: Router) -> Draft:
+    """Route a capture once it is known what it is about. Only a rule is reworded."""
+    draft = evolve(draft, text=wording.as_sentence(referent, router.policy), question=None, options=())
+    draft = router.route(draft)
+    if draft.scope and router.target(draft).family in RULE_FAMILIES:
+        return evolve(draft, text=wording.preview(referent, router.policy))
+    return draft

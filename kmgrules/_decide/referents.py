@@ -1,0 +1,49 @@
+"""Find what "that" means in "remember that": in the message itself, or else in the turns before it."""
+
+from collections.abc import Sequence
+
+from kmgrules._decide.message import Message, Passage
+from kmgrules._decide.routing import Router, Signals
+
+_MOST_OPTIONS = 3
+_SHORT_TURN = 3  # sentences: a problem, its cause and its fix
+_RECENT_SENTENCES = 40
+_RECENT_TURNS = 5
+
+
+def referents(nearby: list[Passage], turns: Sequence[str], router: Router) -> list[str]:
+    """One text if the referent is clear, several if the person has to choose, and none if there is nothing."""
+    own = _statements(nearby, router)
+    if own:
+        return _choose(own, router)
+    for turn in reversed(turns[-_RECENT_TURNS:]):
+        if said := _statements(Message(turn, router.policy).passages, router):
+            return _choose(said, router)
+    return []
+
+
+def _statements(passages: list[Passage], router: Router) -> list[str]:
+    policy = router.policy
+    return [
+        passage.text.lstrip("#>* ")
+        for passage in passages[-_RECENT_SENTENCES:]
+        if len(passage.pieces) >= policy.model.wording.minimum_words
+        and passage.clauses
+        and not passage.introduces
+        and not passage.clauses[0].sentence.is_question
+        and not policy.occurs(policy.model.wording.no_referent, passage.text)
+    ]
+
+
+def _choose(sentences: list[str], router: Router) -> list[str]:
+    by_type: dict[str, list[str]] = {}
+    for sentence in sentences:
+        name, route = Signals(sentence, router.policy, router.workspace).pick(router.policy.model.capture_route)
+        if route.when:
+            by_type.setdefault(name, []).append(sentence)
+    if len(by_type) > 1:
+        latest = {same_type[-1] for same_type in by_type.values()}
+        return [sentence for sentence in sentences if sentence in latest][-_MOST_OPTIONS:]
+    if len(sentences) <= (_SHORT_TURN if by_type else 2):
+        return [" ".join(sentences)]
+    return next(iter(by_type.values()), sentences)[-_MOST_OPTIONS:]

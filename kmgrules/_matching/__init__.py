@@ -1,0 +1,1 @@
+"""Text to sentences and words, and compiled patterns that run over them."""

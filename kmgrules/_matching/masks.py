@@ -1,0 +1,76 @@
+"""Find the text that the person did not write as their own words: pastes, and what the host injected."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+from kmgrules._matching.sentence import Span
+
+
+class MaskRule(Protocol):
+    @property
+    def fences(self) -> Sequence[str]: ...
+    @property
+    def between(self) -> Mapping[str, str]: ...
+    @property
+    def tags(self) -> Sequence[str]: ...
+    @property
+    def lines(self) -> Sequence[str]: ...
+    @property
+    def continues(self) -> Sequence[str]: ...
+    @property
+    def rest(self) -> Sequence[str]: ...
+
+
+class Masked(NamedTuple):
+    rule: str
+    start: int
+    end: int
+
+
+def line_openers(openers: Sequence[str]) -> str:
+    """A regex for the start of a line. In an opener, `9` is any digit and `…` any short run without spaces."""
+    escaped = (re.escape(opener).replace("9", r"\d").replace("…", r"\S{0,80}?") for opener in openers)
+    return f"(?:{'|'.join(escaped) or '(?!)'})"
+
+
+class Masker:
+    """Whatever is opened and never closed is masked to the end, so no text is scanned twice."""
+
+    def __init__(self, rules: Mapping[str, MaskRule]) -> None:
+        inline, by_line = [], []
+        for name, rule in rules.items():
+            for fence in filter(None, rule.fences):
+                # A fence that closes on its own line is inline code.
+                tick, run = re.escape(fence[0]), f"f{len(inline)}"
+                opening = rf"{tick}(?<!{tick}{tick})(?P<{run}>{re.escape(fence[1:])}{tick}*+)(?![^\n{tick}]*+{tick})"
+                inline.append((name, rf"{opening}(?s:.*?)(?:{tick}(?P={run}){tick}*+|\Z)"))
+            for opening, closing in rule.between.items():
+                inline.append((name, rf"{re.escape(opening)}(?s:.*?)(?:{re.escape(closing)}|\Z)"))
+            if rule.tags:
+                tag, names = f"t{len(inline)}", "|".join(map(re.escape, rule.tags))
+                inline.append((name, rf"<(?P<{tag}>{names})(?=[\s>])(?s:.*?)(?:</(?P={tag})>|\Z)"))
+            if rule.lines:
+                following = rf"(?:\n{line_openers(rule.continues)}.*+)*+"
+                by_line.append((name, rf"{line_openers(rule.lines)}.*+{following}"))
+            if rule.rest:
+                by_line.append((name, rf"{line_openers(rule.rest)}(?s:.*+)"))
+        # Every branch opens with a literal, which lets `re` skip ahead; an empty group at its end names the branch.
+        self._names = {f"m{n}": name for n, (name, _) in enumerate(inline + by_line)}
+        branches = [f"{regex}(?P<m{n}>)" for n, (_, regex) in enumerate(inline + by_line)]
+        lines = "|".join(branches[len(inline) :]) or "(?!)"
+        self._regex = re.compile("|".join([*branches[: len(inline)], rf"\n[ \t]*+(?:{lines})"]))
+
+    def find(self, text: str) -> list[Masked]:
+        return [
+            Masked(self._names[found.lastgroup or ""], max(found.start() - 1, 0), found.end() - 1)
+            for found in self._regex.finditer("\n" + text)
+        ]
+
+
+def visible(text: str, masked: list[Masked]) -> Iterator[Span]:
+    at = 0
+    for _, start, end in masked:
+        yield at, start
+        at = end
+    yield at, len(text)

@@ -1,0 +1,75 @@
+"""Read a text the way the policy's language does: its own words only, in sentences, clauses and stems."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from itertools import pairwise
+
+from kmgrules._matching.letters import fold, pieces
+from kmgrules._matching.sentence import Clause, Sentence, each
+from kmgrules._matching.steps import Match, Step
+from kmgrules._matching.tokens import Tokenizer
+
+
+class Reader:
+    def __init__(self, tokenizer: Tokenizer, *, clause_breaks: Step, starts_after: Step, filler: Step) -> None:
+        self.tokenizer = tokenizer
+        self._clause_breaks, self._starts_after, self._filler = clause_breaks, starts_after, filler
+
+    def sentences(self, text: str) -> list[Sentence]:
+        found = self.tokenizer.split(text, (0, len(text)))
+        return [sentence for one in found for sentence in self.tokenizer.sentences(one)]
+
+    def whole(self, sentence: Sentence) -> Clause:
+        return Clause(sentence, 0, len(sentence.words), self._openings)
+
+    def clauses(self, sentence: Sentence) -> list[Clause]:
+        whole = self.whole(sentence)
+        breaks = self._clause_breaks.starts(whole, whole.everywhere) & ~(1 | 1 << whole.last)
+        if not breaks:
+            return [whole]
+        edges = [0, *each(breaks), whole.last]
+        return [Clause(sentence, first, last, self._openings) for first, last in pairwise(edges)]
+
+    def unbroken(self, text: str) -> list[Clause]:
+        """A short text, such as one rule or one reply, with no regard to its sentences and clauses."""
+        return [self.whole(sentence) for sentence in self.tokenizer.tokenise(text, (0, len(text)))]
+
+    def search(self, pattern: Step, text: str) -> Iterator[tuple[Sentence, Match]]:
+        return ((clause.sentence, match) for clause in self.unbroken(text) for match in pattern.find(clause))
+
+    def occurs(self, pattern: Step, text: str) -> bool:
+        return any(map(pattern.occurs, self.unbroken(text)))
+
+    def _openings(self, clause: Clause) -> int:
+        openings = 1 << clause.first | self._starts_after.starts(clause, clause.everywhere)
+        fillers = self._filler.starts(clause, clause.everywhere)
+        while pending := openings & fillers:
+            fillers ^= pending
+            for at in each(pending):
+                openings |= 1 << self._filler.match_at(clause, at).last
+        return openings
+
+
+class Stemmer:
+    """Crude on purpose: it only has to give "committing" and "committed" the same stem."""
+
+    def __init__(self, suffixes: Iterable[str], irregular: Mapping[str, str], small_words: Iterable[str]) -> None:
+        self._suffixes = sorted((rule.partition(">")[::2] for rule in suffixes), key=lambda rule: -len(rule[0]))
+        self._irregular = irregular
+        self._small_words = small_words
+
+    @cached_property
+    def small_words(self) -> frozenset[str]:
+        return frozenset(fold(word) for line in self._small_words for word in line.split())
+
+    def stem(self, word: str) -> str:
+        word = self._irregular.get(word, word)
+        for old, new in self._suffixes:
+            if word.endswith(old) and len(word) - len(old) + len(new) >= 3:
+                word = word.removesuffix(old) + new
+                break
+        return word[:-1] if len(word) > 3 and word[-1] == word[-2] and word.isalpha() else word
+
+    def stems(self, text: str) -> set[str]:
+        """The stems of the words that carry meaning."""
+        return {self.stem(word) for word in {piece.decode() for piece in pieces(text)} - self.small_words}

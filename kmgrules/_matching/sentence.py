@@ -1,0 +1,64 @@
+"""A sentence as words, in the form that patterns run on.
+
+Position `n` is the place before word `n`. A set of positions is an integer with those bits set, so one shift moves
+every position at once. A sentence has at most `MAX_WORDS` words, which keeps the integers small and matching linear.
+"""
+
+from collections.abc import Callable, Iterator
+
+MAX_WORDS = 256
+
+Span = tuple[int, int]
+
+
+def lowest(positions: int) -> int:
+    return (positions & -positions).bit_length() - 1
+
+
+def each(positions: int) -> Iterator[int]:
+    while positions:
+        yield lowest(positions)
+        positions &= positions - 1
+
+
+class Sentence:
+    __slots__ = ("is_item", "is_question", "marks", "positions", "seen", "spans", "text", "words")
+
+    def __init__(self, text: str) -> None:
+        self.text = text  # the whole message; spans point into it
+        self.words: list[str] = []
+        self.spans: list[Span] = []  # the two words of "don't" share one span
+        self.positions: dict[str, int] = {}
+        self.marks: dict[str, int] = {}  # punctuation before a word, and kinds of word such as code
+        self.is_question = False
+        self.is_item = False
+        self.seen: dict[object, list[tuple[int, int]]] = {}  # for each word list: (length, positions)
+
+    def span(self, first: int, last: int) -> Span:
+        """Where the words from position `first` to position `last` stand in the message."""
+        if first == last:
+            at = self.spans[first][0] if first < len(self.spans) else self.spans[-1][1]
+            return at, at
+        return self.spans[first][0], self.spans[last - 1][1]
+
+    def quote(self, first: int, last: int) -> str:
+        return self.text[slice(*self.span(first, last))]
+
+
+class Clause:
+    """A stretch of a sentence that a match never leaves."""
+
+    __slots__ = ("_find_openings", "_openings", "everywhere", "first", "last", "sentence")
+
+    def __init__(self, sentence: Sentence, first: int, last: int, find_openings: Callable[["Clause"], int]) -> None:
+        self.sentence, self.first, self.last = sentence, first, last
+        self.everywhere = (2 << last) - (1 << first)
+        self._find_openings = find_openings
+        self._openings = 0
+
+    def openings(self) -> int:
+        """The positions where `<start>` holds."""
+        if not self._openings:
+            self._openings = 1 << self.first  # ends the recursion if a filler pattern itself uses <start>
+            self._openings = self._find_openings(self)
+        return self._openings

@@ -1,0 +1,112 @@
+"""Split text into sentences and words. Which punctuation and spellings count comes from policy."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from kmgrules._matching.letters import RUN, UNSPACED, fold
+from kmgrules._matching.sentence import MAX_WORDS, Sentence, Span
+
+WORD_KINDS = ("code", "quote", "path", "number")
+
+# Each of these stops at its own opening character, so an unclosed one cannot make the scan quadratic.
+_CODE = r"(?<!`)`++[^`\n]++`++"
+_QUOTE = (
+    r"""(?<!\w)(?:["“„«](?=\S)[^"“”„«»]++["”“»](?!\w)|「[^「」]++」"""
+    r"""|['‘](?=\S)(?:[^'‘’\n]++|(?<=\w)['’](?=\w))++['’](?!\w))"""
+)
+_WORD = rf"(?:(?<![\w./~@-])(?:~/|\.{{0,2}}/|--?|@\.?|\.))?{RUN}(?:(?:[-.'’‘@\\/]|_++|://|/\.){RUN})*+/?|[{UNSPACED}]"
+_PATH = re.compile(r"[/\\_@]|\.\w\w|^-")
+_ITEM = r"(?<![^\n])[ \t]*+(?:[-*+•]|\d{1,3}[.)])[ \t]++"
+
+
+def _any_of(texts: Iterable[str]) -> str:
+    return "|".join(map(re.escape, sorted(texts, key=len, reverse=True))) or "(?!)"
+
+
+def slips(words: Iterable[str]) -> dict[str, str]:
+    """Each word with one letter dropped, doubled or swapped with the next. People seldom get the first one wrong."""
+    return {
+        slip: word
+        for word in words
+        for head, tail in ((word[:at], word[at:]) for at in range(1, len(word)))
+        for slip in (head + tail[1:], head + tail[0] + tail, head + tail[1:2] + tail[0] + tail[2:])
+        if slip != word
+    }
+
+
+class Tokenizer:
+    def __init__(
+        self,
+        *,
+        spelling: Mapping[str, str],
+        marks: Mapping[str, Iterable[str]],
+        sentence_ends: str,
+        question_marks: str,
+        abbreviations: Iterable[str],
+    ) -> None:
+        self.spelling = {fold(typed): tuple(fold(meant).split()) for typed, meant in spelling.items()}
+        self._mark_names = {mark: name for name, group in marks.items() for mark in group if mark}
+        self._question_marks = frozenset(question_marks)
+        self._token = re.compile(rf"({_WORD})|({_CODE})|({_QUOTE})|({_any_of(self._mark_names)})")
+        ends = re.escape(sentence_ends + "\n\r")
+        # Only ASCII stops need a space after them: they also stand inside words, as in "CLAUDE.md".
+        narrow = re.escape("".join(filter(str.isascii, sentence_ends))) or "\0"
+        abbreviated = "".join(rf"|(?<=\b(?i:{re.escape(word)}))\." for word in abbreviations)
+        inside = rf"""[{narrow}]++(?![*_)\]"”]{{0,3}}(?:\s|\Z))|(?<= )\.(?= ){abbreviated}"""
+        body = rf"""(?:[^{ends}`"“„«「'‘]++|{_CODE}|{_QUOTE}|{inside}|[^{ends}])++"""
+        self._sentence = re.compile(rf"({_ITEM})?({body})([{re.escape(sentence_ends) or chr(0)}]*+)")
+
+    def split(self, text: str, span: Span) -> Iterator[re.Match[str]]:
+        """The sentences in a span, not yet tokenised: most never need to be."""
+        return self._sentence.finditer(text, *span)
+
+    def sentences(self, found: re.Match[str]) -> list[Sentence]:
+        """One sentence from `split`, as words. A run-on past `MAX_WORDS` becomes several."""
+        sentences = self.tokenise(found.string, found.span(2))
+        for sentence in sentences:
+            sentence.is_item = found[1] is not None
+            sentence.is_question = not self._question_marks.isdisjoint(found[3])
+        return sentences
+
+    def tokenise(self, text: str, span: Span) -> list[Sentence]:
+        sentences = []
+        sentence, bit = Sentence(text), 1
+        for token in self._token.finditer(text, *span):
+            typed, group, marks = token[0], token.lastindex, sentence.marks
+            if group == 4:
+                name = self._mark_names[typed]
+                marks[name] = marks.get(name, 0) | bit
+                continue
+            if len(sentence.words) >= MAX_WORDS:
+                sentences.append(sentence)
+                sentence, bit = Sentence(text), 1
+                marks = sentence.marks
+            if group == 1 and typed.isalpha():
+                word = fold(typed)
+            else:
+                word, kind = _classify(typed, group)
+                marks[kind] = marks.get(kind, 0) | bit
+            positions = sentence.positions
+            for part in self.spelling.get(word) or (word,):
+                sentence.words.append(part)
+                sentence.spans.append(token.span())
+                positions[part] = positions.get(part, 0) | bit
+                bit <<= 1
+        return [*sentences, sentence] if sentence.words else sentences
+
+    def words(self, text: str) -> tuple[str, ...]:
+        if text.isascii() and text.replace(" ", "").isalpha():
+            return tuple(part for word in text.lower().split() for part in self.spelling.get(word) or (word,))
+        return tuple(word for sentence in self.tokenise(text, (0, len(text))) for word in sentence.words)
+
+
+def _classify(typed: str, group: int | None) -> tuple[str, str]:
+    """The word that a token is compared as, and its kind. Quoted text is one word that no pattern spells."""
+    if group == 3:
+        return "", "quote"
+    if group == 2:
+        inner = typed.strip("` ")
+        # `CLAUDE.md` still names that file, but `never` is a type and not an order.
+        return ("" if " " in inner or inner.isalpha() else fold(inner).lstrip("@")), "code"
+    kind = "number" if typed[0].isdigit() else "path" if _PATH.search(typed) else "word"
+    return fold(typed).lstrip("@").rstrip("/"), kind

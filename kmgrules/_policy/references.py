@@ -1,0 +1,76 @@
+"""Follow the references between word lists: cycles, depth and size, and which lists are in use."""
+
+from collections.abc import Iterator, Mapping
+
+from attrs import fields, has
+
+from kmgrules._errors import InputError, LimitError
+from kmgrules._policy.problems import Key
+from kmgrules._policy.schema import Condition, Model, Pattern
+from kmgrules.grammars import nodes
+
+# Lists that each use the next one twice would make matching exponential in the size of the policy.
+MAX_STEPS = 5000
+MAX_DEPTH = 128
+
+
+def parsed_parts(value: object, key: Key = ()) -> Iterator[tuple[Key, Pattern | Condition]]:
+    """Every pattern and condition in a model, or in a part of one."""
+    if isinstance(value, Pattern | Condition):
+        yield key, value
+    elif isinstance(value, Mapping | tuple):
+        for name, item in value.items() if isinstance(value, Mapping) else enumerate(value):
+            yield from parsed_parts(item, (*key, name))
+    elif has(kind := type(value)):
+        for field in fields(kind):
+            yield from parsed_parts(getattr(value, field.name), (*key, field.name))
+
+
+def mentions(part: Pattern | Condition) -> set[str]:
+    """The lists that a pattern names, or the facts that a condition does."""
+    trees = part.trees if isinstance(part, Pattern) else (part.tree,)
+    found = (node for tree in trees for node in nodes.descendants(tree))
+    return {node.name for node in found if isinstance(node, nodes.Reference | nodes.Fact)}
+
+
+def lists_behind(model: Model, value: object) -> set[str]:
+    """The word lists that the patterns in `value` use, directly or through other lists."""
+    pending = [part for _, part in parsed_parts(value) if isinstance(part, Pattern)]
+    reached: set[str] = set()
+    while pending:
+        new = mentions(pending.pop()) & model.words.keys() - reached
+        reached |= new
+        pending += [model.words[name] for name in new]
+    return reached
+
+
+def oversized(model: Model) -> Iterator[tuple[Key, Exception]]:
+    measured: dict[str, tuple[int, int]] = {}
+
+    def measure(trees: tuple[nodes.Node | nodes.Test, ...], trail: tuple[str, ...], depth: int) -> tuple[int, int]:
+        size = height = 0
+        for tree in trees:
+            if depth > MAX_DEPTH:
+                return 0, MAX_DEPTH + 1
+            if isinstance(tree, nodes.Reference) and tree.name in model.words:
+                if tree.name in trail:
+                    raise InputError(f"word lists form a cycle: {' → '.join((*trail, tree.name))}")
+                if tree.name not in measured:
+                    measured[tree.name] = 0, 0  # what a list in a cycle counts as, once that has been reported
+                    measured[tree.name] = measure(model.words[tree.name].trees, (*trail, tree.name), depth + 1)
+                own_size, own_height = measured[tree.name]
+            else:
+                own_size, own_height = measure(nodes.children(tree), trail, depth + 1)
+            size, height = size + own_size + (not isinstance(tree, nodes.Phrases)), max(height, own_height + 1)
+        return size, height
+
+    for key, part in parsed_parts(model):
+        if isinstance(part, Pattern):
+            try:
+                size, height = measure(part.trees, (str(key[1]),) if key[0] == "words" else (), 0)
+            except InputError as error:
+                yield key, error
+            else:
+                if size > MAX_STEPS or height > MAX_DEPTH:
+                    limit = f"{MAX_STEPS} steps" if size > MAX_STEPS else f"{MAX_DEPTH} levels"
+                    yield key, LimitError(f"with its word lists filled in, this pattern has over {limit}")

@@ -1,0 +1,311 @@
+"""The shape of a policy file: one class for each kind of table. `docs/policy.md` says what the keys mean."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import NewType
+
+from attrs import frozen
+
+from kmgrules._vocabulary import Kind, Scope
+from kmgrules.grammars import nodes
+
+FORMAT_VERSION = 1
+
+# Strings that must name something else in the policy, and paths that must stay inside their folder.
+TriggerName = NewType("TriggerName", str)
+FactName = NewType("FactName", str)
+ProjectPath = NewType("ProjectPath", str)
+Texts = tuple[str, ...]
+
+
+class Reach(StrEnum):
+    OVERLAP = "overlap"
+    CLAUSE = "clause"
+    SENTENCE = "sentence"
+    MESSAGE = "message"
+
+
+class Confidence(StrEnum):
+    HIGH = "high"
+    MEDIUM = "medium"
+
+
+class Level(StrEnum):
+    PROJECT = "project"
+    USER = "user"
+
+
+class Family(StrEnum):
+    """What a target holds, whatever its level."""
+
+    RULE = "rule"
+    ME = "me"
+    PLATFORM = "platform"
+    AGENTS = "agents"
+    MEMORY = "memory"  # only in a reply: whichever of the next three fits
+    FEEDBACK = "feedback"
+    PROJECT = "project"
+    REFERENCE = "reference"
+    LESSON = "lesson"
+    ADR = "adr"
+
+
+class Question(StrEnum):
+    COMPLETE = "complete"
+    SCOPE = "scope"
+    PLATFORM = "platform"
+    PLATFORM_FILE = "platform-file"
+    SOFT_PLATFORM = "soft-platform"
+    SUBFILE = "subfile"
+    REFERENT = "referent"
+    TYPE = "type"
+    CONFLICT = "conflict"
+    WHEN = "when"
+
+
+class Action(StrEnum):
+    ACCEPT = "accept"
+    DECLINE = "decline"
+    KEEP_BOTH = "keep-both"
+    REPLACE = "replace"
+    ALWAYS = "always"
+    OTHER = "other"
+    IGNORE = "ignore"
+
+
+@frozen(eq=False)
+class Pattern:
+    """One pattern, or a list of them of which any may match."""
+
+    trees: tuple[nodes.Node, ...] = ()
+
+
+@frozen
+class Condition:
+    tree: nodes.Test
+
+
+@frozen
+class Example:
+    text: str
+    previous: str = ""
+    facts: tuple[FactName, ...] = ()
+
+
+Examples = tuple[Example, ...]
+NEVER = Pattern()
+
+
+@frozen(kw_only=True)
+class Rule:
+    why: str = ""
+    enabled: bool = True
+
+
+@frozen(kw_only=True)
+class Trigger(Rule):
+    match: Pattern
+    kind: Kind = Kind.RULE
+    confidence: Confidence = Confidence.HIGH
+    when: Condition | None = None
+    weight: int | None = None
+    points_at: Pattern = NEVER
+    introduces: bool = False
+    unasked: bool = False
+    fires: Examples = ()
+    quiet: Examples = ()
+
+
+@frozen(kw_only=True)
+class Modifier(Rule):
+    """What guards and evidence share: they act on the trigger hits within their reach."""
+
+    match: Pattern = NEVER
+    unless: Pattern = NEVER
+    when: Condition | None = None
+    scope: Reach = Reach.CLAUSE
+    applies_to: tuple[TriggerName, ...] = ()
+    spares: tuple[TriggerName, ...] = ()
+
+
+@frozen(kw_only=True)
+class Guard(Modifier):
+    yield_to: str = ""
+    blocks: Examples = ()
+    allows: Examples = ()
+
+
+@frozen(kw_only=True)
+class Evidence(Modifier):
+    weight: int
+    counts: Examples = ()
+    ignores: Examples = ()
+
+
+@frozen(kw_only=True)
+class Signal(Rule):
+    match: Pattern
+    unless: Pattern = NEVER
+    fires: Texts = ()
+    quiet: Texts = ()
+
+
+@frozen(kw_only=True)
+class Mask(Rule):
+    fences: Texts = ()
+    between: Mapping[str, str] = {}
+    tags: Texts = ()
+    lines: Texts = ()
+    continues: Texts = ()
+    rest: Texts = ()
+    hides: Texts = ()
+
+
+@frozen(kw_only=True)
+class Shape(Rule):
+    lines: Texts = ()
+    at_least: int = 0
+    characters: int = 0
+
+
+@frozen(kw_only=True)
+class Rewrite(Rule):
+    match: Pattern
+    say: str
+    order: int = 50
+    examples: Mapping[str, str] = {}
+
+
+@frozen(kw_only=True)
+class Route(Rule):
+    priority: int
+    target: Scope
+    when: Condition | None = None
+    ask: Question | None = None
+    examples: Texts = ()
+
+
+@frozen(kw_only=True)
+class Target:
+    file: str = ""
+    family: Family
+    level: Level
+    name: str
+    label: str
+    section: str = ""
+    entry: str
+    why: str = ""
+    parts: Mapping[str, Pattern] = {}
+    index: str = ""
+    ignored: bool = False
+    command: str = ""
+
+
+@frozen(kw_only=True)
+class Instead:
+    when: Condition
+    target: ProjectPath
+
+
+@frozen(kw_only=True)
+class Platform(Rule):
+    name: str
+    priority: int
+    when: Condition
+    target: ProjectPath
+    instead: tuple[Instead, ...] = ()
+    signal: FactName | None = None
+    called: Pattern = NEVER
+
+
+@frozen(kw_only=True)
+class Subfile(Rule):
+    stem_contains: str
+    keywords: Pattern
+
+
+@frozen(kw_only=True)
+class Reply(Rule):
+    match: Pattern
+    action: Action | None = None
+    family: Family | None = None
+    level: Level | None = None
+    asks: Question | None = None
+    bare: bool = False
+    examples: Texts = ()
+
+
+@frozen(kw_only=True)
+class Language:
+    sentence_ends: str
+    question_marks: str
+    abbreviations: Texts
+    often_mistyped: Texts
+    clause_breaks: Pattern
+    starts_after: Pattern
+    filler: Pattern
+    suffixes: Texts
+    small_words: Texts
+
+
+@frozen(kw_only=True)
+class Detection:
+    threshold: int
+    caution: int
+    most_suggestions: int
+
+
+@frozen(kw_only=True)
+class Wording:
+    minimum_words: int
+    lead_in: Pattern
+    ends: Pattern
+    continues: Pattern
+    dangling: Pattern
+    vague: Pattern
+    no_referent: Pattern
+    phase: Pattern
+    lower_case: Pattern
+    upper_case: Pattern
+    full_stop: str
+
+
+@frozen(kw_only=True)
+class Layout:
+    ui: str
+    agents_file: ProjectPath
+    subfiles: str
+    shortcuts: Texts
+    capture_shortcuts: Texts
+    triggers_file: Mapping[Level, str]
+    platform_specific: Condition
+    soft_platform: Condition
+
+
+@frozen(kw_only=True)
+class Model:
+    language: Language
+    spelling: Mapping[str, str]
+    irregular: Mapping[str, str]
+    inflection: Mapping[str, Texts]
+    marks: Mapping[str, Texts]
+    words: Mapping[str, Pattern]
+    facts: Mapping[str, bool]
+    detection: Detection
+    mask: Mapping[str, Mask]
+    shape: Mapping[str, Shape]
+    trigger: Mapping[str, Trigger]
+    guard: Mapping[str, Guard]
+    evidence: Mapping[str, Evidence]
+    wording: Wording
+    preview: Mapping[str, Rewrite]
+    signal: Mapping[str, Signal]
+    route: Mapping[str, Route]
+    capture_route: Mapping[str, Route]
+    target: Mapping[Scope, Target]
+    subfile: Mapping[str, Subfile]
+    platform: Mapping[str, Platform]
+    miscased: Mapping[str, str]
+    layout: Layout
+    reply: Mapping[str, Reply]
+    messages: Mapping[str, Mapping[str, str]]

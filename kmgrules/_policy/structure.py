@@ -1,0 +1,178 @@
+"""Merged TOML to the frozen model, strictly: nothing is coerced, and every mistake is found in one pass.
+
+Patterns and conditions are parsed, and their names resolved, inside the converter's hooks. So a wrong type in one
+key and a misspelt name in the next are reported together.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from enum import StrEnum
+from pathlib import PureWindowsPath
+from typing import Any, get_origin
+
+from attrs import fields_dict, has
+from cattrs import Converter
+from cattrs.errors import ClassValidationError, ForbiddenExtraKeysError
+from cattrs.gen import make_dict_structure_fn
+
+from kmgrules._errors import InputError
+from kmgrules._matching.compiler import BUILT_IN
+from kmgrules._matching.letters import pieces
+from kmgrules._policy import schema
+from kmgrules._policy.problems import Key, unknown
+from kmgrules._vocabulary import Kind
+from kmgrules.grammars import nodes
+from kmgrules.grammars.condition import parse_condition
+from kmgrules.grammars.nodes import GrammarError
+from kmgrules.grammars.pattern import parse_pattern
+
+Hook = Callable[[Any, Any], Any]
+Mistake = tuple[Key, Exception]
+
+ENGINE_FACTS = ("question", "list_item", "has_previous")
+ROUTING_FACTS = ("platform_specific",)
+_PROBES = ("file", "dir")
+_TOML_NAMES = {str: "a string", int: "a whole number", bool: "true or false", list: "a list", dict: "a table"}
+
+
+class _MistakesError(Exception):
+    def __init__(self, found: list[Mistake]) -> None:
+        self.found = found
+
+
+def structure(data: dict[str, Any]) -> tuple[schema.Model | None, list[Mistake]]:
+    try:
+        return _converter(_Names(data)).structure(data, schema.Model), []
+    except ClassValidationError as error:
+        return None, list(_flatten(error, ()))
+
+
+def _expect(value: Any, wanted: type) -> Any:
+    if type(value) is not wanted:
+        found = _TOML_NAMES.get(type(value), f"a {type(value).__name__}")
+        raise InputError(f"must be {_TOML_NAMES[wanted]}, not {found}")
+    return value
+
+
+def _one_of(what: str, known: Iterable[str]) -> Hook:
+    names = set(known)
+
+    def hook(value: Any, _type: Any) -> Any:
+        if _expect(value, str) not in names:
+            raise unknown(what, value, names)
+        return value
+
+    return hook
+
+
+def _project_path(value: Any, _type: Any = None) -> str:
+    path = PureWindowsPath(_expect(value, str))  # knows both kinds of separator
+    if path.anchor or ".." in path.parts or not path.parts or "\0" in value or value.startswith("~"):
+        raise InputError(f'"{value}" must be a path inside the project')
+    return str(value)
+
+
+class _Names:
+    """Checks that what a pattern or condition mentions exists."""
+
+    def __init__(self, data: dict[str, Any]) -> None:
+        self.lists = {*data["words"], *data["marks"], *BUILT_IN}
+        self.forms = set(data["inflection"])
+        self.facts = {*data["facts"], *data["signal"], *data["shape"], *ENGINE_FACTS, *ROUTING_FACTS}
+        self.triggers = {*data["trigger"], *map(str, Kind)}
+
+    def pattern(self, value: Any, _type: Any) -> schema.Pattern:
+        trees, found = [], list[Mistake]()
+        for at, source in enumerate(value if isinstance(value, list) else [value]):
+            key: Key = (at,) if isinstance(value, list) else ()
+            try:
+                trees.append(parse_pattern(_expect(source, str)))
+                found += [(key, error) for error in self._unresolved(trees[-1], source)]
+            except (GrammarError, InputError) as error:
+                found.append((key, error))
+        if found:
+            raise _MistakesError(found)
+        return schema.Pattern(tuple(trees))
+
+    def condition(self, value: Any, _type: Any) -> schema.Condition:
+        tree = parse_condition(_expect(value, str))
+        if found := list(self._unresolved(tree, value)):
+            raise _MistakesError([((), error) for error in found])
+        return schema.Condition(tree)
+
+    def _unresolved(self, tree: nodes.Node | nodes.Test, source: str) -> Iterator[GrammarError]:
+        for node in nodes.descendants(tree):
+            match node:
+                case nodes.Reference(name, at) if name not in self.lists:
+                    yield unknown("word list", name, self.lists, source, at, "<{}>")
+                case nodes.Inflected(_, form, at) if form and form not in self.forms:
+                    yield unknown("inflection", form, self.forms, source, source.find(f"~{form}", at), "~{}")
+                case nodes.Fact(name, None, at) if name not in self.facts:
+                    yield unknown("fact", name, self.facts, source, at)
+                case nodes.Fact(name, str(), at) if name not in _PROBES:
+                    yield unknown("probe", name, _PROBES, source, at)
+                case nodes.Fact(_, str(path)):
+                    _project_path(path)
+                case nodes.Phrases(texts):
+                    for text in (text for text in texts if not pieces(text)):
+                        hint = "punctuation is written as <comma>, <colon> and the like"
+                        yield GrammarError(f'"{text}" holds no word', source, max(source.find(text), 0), len(text), hint)
+
+
+def _converter(names: _Names) -> Converter:
+    converter = Converter(forbid_extra_keys=True, detailed_validation=True)
+
+    def table(kind: Any) -> Hook:
+        inner: Hook = make_dict_structure_fn(kind, converter, _cattrs_use_linecache=False)
+        if kind is schema.Example:
+            return lambda value, _: inner({"text": value} if isinstance(value, str) else _expect(value, dict), kind)
+        return lambda value, _: inner(_expect(value, dict), kind)
+
+    converter.register_structure_hook_factory(has, table)
+    converter.register_structure_hook_func(
+        lambda kind: get_origin(kind) is tuple,
+        lambda value, kind: tuple(_each(converter, dict(enumerate(_expect(value, list))), int, kind.__args__[0]).values()),
+    )
+    converter.register_structure_hook_func(
+        lambda kind: get_origin(kind) is Mapping,
+        lambda value, kind: _each(converter, _expect(value, dict), *kind.__args__),
+    )
+    converter.register_structure_hook(StrEnum, lambda value, kind: kind(_one_of("choice", map(str, kind))(value, kind)))
+    hooks: dict[Any, Hook] = {
+        **dict.fromkeys((str, int, bool), _expect),
+        schema.Pattern: names.pattern,
+        schema.Condition: names.condition,
+        schema.TriggerName: _one_of("trigger or kind", names.triggers),
+        schema.FactName: _one_of("fact", names.facts),
+        schema.ProjectPath: _project_path,
+    }
+    for kind, hook in hooks.items():
+        converter.register_structure_hook(kind, hook)
+    return converter
+
+
+def _each(converter: Converter, entries: dict[Any, Any], key_type: Any, value_type: Any) -> dict[Any, Any]:
+    result, found = {}, list[Mistake]()
+    for key, value in entries.items():
+        try:
+            result[converter.structure(key, key_type)] = converter.structure(value, value_type)
+        except (ClassValidationError, GrammarError, InputError, _MistakesError) as error:
+            found += _flatten(error, (key,))
+    if found:
+        raise _MistakesError(found)
+    return result
+
+
+def _flatten(error: Exception, key: Key) -> Iterator[Mistake]:
+    if isinstance(error, ClassValidationError):
+        with_notes, without = error.group_exceptions()
+        for inner, note in with_notes:
+            yield from _flatten(inner, (*key, note.name))
+        for inner in without:
+            yield from _flatten(inner, key)
+    elif isinstance(error, _MistakesError):
+        yield from (((*key, *inner_key), inner) for inner_key, inner in error.found)
+    elif isinstance(error, ForbiddenExtraKeysError):
+        for name in sorted(error.extra_fields):
+            yield (*key, name), unknown("key", name, fields_dict(error.cl))
+    else:
+        yield key, InputError("is required") if isinstance(error, KeyError) else error

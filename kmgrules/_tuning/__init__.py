@@ -1,0 +1,1 @@
+"""Tools for policy authors: run the examples, score a corpus, compare two policies."""

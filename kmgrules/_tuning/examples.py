@@ -1,0 +1,124 @@
+"""Run every rule's own examples, and find the rules that nothing uses or reaches."""
+
+from collections.abc import Iterator, Mapping
+
+from attrs import evolve
+
+from kmgrules._decide.evaluator import Evaluator, Hit
+from kmgrules._decide.message import Message
+from kmgrules._decide.replies import read_reply
+from kmgrules._decide.routing import Signals
+from kmgrules._decide.wording import preview
+from kmgrules._policy.policy import Compiled, enabled
+from kmgrules._policy.references import lists_behind, mentions, parsed_parts
+from kmgrules._policy.schema import Condition, Example, Examples
+from kmgrules._workspace.workspace import Workspace
+
+_Failure = tuple[str, str]
+
+
+class _NoFiles(Workspace):
+    """Examples must give the same result wherever they are run."""
+
+    def names(self, folder: str = "") -> list[str]:
+        return []
+
+
+def check(policy: Compiled) -> list[str]:
+    """One line for each failure; none if the policy is sound."""
+    model = policy.model
+    policy = Compiled(evolve(model, detection=evolve(model.detection, caution=0)), policy.origins)
+    found = [*_detection(policy), *_classification(policy), *_unused(policy), *_unreachable(policy)]
+    return [f"{policy.origins[rule]}: {rule}: {text}" for rule, text in found]
+
+
+def hits_in(example: Example, policy: Compiled) -> list[Hit]:
+    return Evaluator(Message(example.text, policy), example.previous, frozenset(example.facts), _NoFiles()).hits()
+
+
+def _each(examples: Examples, policy: Compiled) -> Iterator[tuple[str, list[Hit]]]:
+    return ((repr(example.text), hits_in(example, policy)) for example in examples)
+
+
+def _detection(policy: Compiled) -> Iterator[_Failure]:
+    model = policy.model
+    for name, trigger in enabled(model.trigger).items():
+        for text, hits in _each(trigger.fires, policy):
+            if not any(hit.fires and hit.name == name for hit in hits):
+                yield f"trigger.{name}", f"should fire on {text}"
+        for text, hits in _each(trigger.quiet, policy):
+            if any(hit.fires and hit.name == name for hit in hits):
+                yield f"trigger.{name}", f"should be quiet on {text}"
+    # Switching a trigger off must not fail the examples of the guards and evidence that act on it.
+    triggers = {name: evolve(trigger, enabled=True) for name, trigger in model.trigger.items()}
+    policy = Compiled(evolve(model, trigger=triggers), policy.origins)
+    for name, guard in enabled(model.guard).items():
+        for text, hits in _each(guard.blocks, policy):
+            if not any(f"guard.{name}" in hit.cancelled_by for hit in hits):
+                yield f"guard.{name}", f"should cancel a hit in {text}" + ("" if hits else ", but no trigger matches")
+        for text, hits in _each(guard.allows, policy):
+            if hits and all(f"guard.{name}" in hit.cancelled_by for hit in hits):
+                yield f"guard.{name}", f"should allow {text}"
+    for name, evidence in enabled(model.evidence).items():
+        for examples, should_count in ((evidence.counts, True), (evidence.ignores, False)):
+            for text, hits in _each(examples, policy):
+                if any(f"evidence.{name}" in hit.evidence for hit in hits) != should_count:
+                    yield f"evidence.{name}", f"should {'count in' if should_count else 'ignore'} {text}"
+    for name, mask in enabled(model.mask).items():
+        for text in mask.hides:
+            is_masked = any(masked.rule == name for masked in policy.masker.find(text))
+            if not is_masked or hits_in(Example(text), policy):
+                yield f"mask.{name}", f"should hide {text!r}"
+
+
+def _classification(policy: Compiled) -> Iterator[_Failure]:
+    model = policy.model
+    for name, signal in enabled(model.signal).items():
+        for text in (*signal.fires, *signal.quiet):
+            if Signals(text, policy, _NoFiles()).has(name) != (text in signal.fires):
+                yield f"signal.{name}", f"should {'fire' if text in signal.fires else 'be quiet'} on {text!r}"
+    for section, routes in (("route", model.route), ("capture_route", model.capture_route)):
+        for name, route in enabled(routes).items():
+            for text in route.examples:
+                if (taken := Signals(text, policy, _NoFiles()).pick(routes)[0]) != name:
+                    yield f"{section}.{name}", f"should take {text!r}, which goes to {taken}"
+    for name, rewrite in enabled(model.preview).items():
+        for text, wanted in rewrite.examples.items():
+            if (got := preview(text, policy)) != wanted:
+                yield f"preview.{name}", f"should turn {text!r} into {wanted!r}, not {got!r}"
+    for name, reply in enabled(model.reply).items():
+        for text in reply.examples:
+            answer = read_reply(text, policy)
+            meant = ((reply.action, answer.action), (reply.family, answer.family), (reply.level, answer.level)) if answer else ()
+            if not meant or any(wanted and wanted != got for wanted, got in meant):
+                yield f"reply.{name}", f"should understand {text!r}"
+
+
+def _unused(policy: Compiled) -> Iterator[_Failure]:
+    model = policy.model
+    for name in sorted(model.words.keys() - lists_behind(model, evolve(model, words={}))):
+        yield f"words.{name}", "is unused: no rule mentions this list"
+    facts = {name for _, part in parsed_parts(model) if isinstance(part, Condition) for name in mentions(part)}
+    facts |= {row.signal for row in model.platform.values() if row.signal}
+    sections: Mapping[str, Mapping[str, object]] = {"signal": enabled(model.signal), "shape": enabled(model.shape)}
+    for section, rules in sections.items():
+        yield from ((f"{section}.{name}", "is unused: no condition mentions it") for name in rules if name not in facts)
+
+
+def _unreachable(policy: Compiled) -> Iterator[_Failure]:
+    model = policy.model
+    reached: set[str] = set()
+    for name, trigger in enabled(model.trigger).items():
+        modifiers = policy.modifiers_of(name)
+        reached.update(modifiers)
+        bonus = sum(max(rule.weight, 0) for key, rule in model.evidence.items() if f"evidence.{key}" in modifiers)
+        if not trigger.match.trees or (trigger.weight is not None and trigger.weight + bonus < model.detection.threshold):
+            yield f"trigger.{name}", "is unreachable: nothing can bring it to the threshold"
+    declared = [f"guard.{name}" for name in enabled(model.guard)] + [f"evidence.{n}" for n in enabled(model.evidence)]
+    yield from ((name, "is unreachable: it applies to no enabled trigger") for name in declared if name not in reached)
+    for section, routes in (("route", model.route), ("capture_route", model.capture_route)):
+        taken: dict[Condition | None, str] = {}
+        for name, route in sorted(enabled(routes).items(), key=lambda item: item[1].priority):
+            if earlier := taken.get(None) or taken.get(route.when):
+                yield f"{section}.{name}", f"is unreachable: {earlier} always comes first"
+            taken.setdefault(route.when, name)

@@ -1,0 +1,1 @@
+"""The disk: probes, rule files, safe writes and the journal."""

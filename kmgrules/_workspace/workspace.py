@@ -1,0 +1,102 @@
+"""One project and one home folder, as seen by probes that only read."""
+
+import os
+import re
+import unicodedata
+from functools import cached_property
+from pathlib import Path
+
+from kmgrules._errors import InputError
+from kmgrules._places import project_root, state_folder
+
+StrPath = str | os.PathLike[str]
+_LONGEST_PROJECT_KEY = 200
+
+
+class Workspace:
+    """Listings are remembered, so make a new one for each piece of work."""
+
+    def __init__(self, cwd: StrPath | None = None, home: StrPath | None = None) -> None:
+        self._cwd, self._home = cwd, home
+        self._listings: dict[str, list[str]] = {}
+
+    @cached_property
+    def root(self) -> Path:
+        try:
+            return Path(project_root(os.fspath(self._cwd or os.getcwd())))
+        except (OSError, ValueError) as error:
+            raise InputError(f"the working folder cannot be used: {error}") from None
+
+    @cached_property
+    def home(self) -> Path:
+        return Path(os.path.abspath(self._home or os.path.expanduser("~")))
+
+    @cached_property
+    def state(self) -> Path:
+        return Path(state_folder(str(self.home)))
+
+    def setting(self, variable: str) -> str:
+        """An environment variable that moves a folder. It describes the process's own home, and no other."""
+        return os.environ.get(variable, "") if self.home == Path(os.path.expanduser("~")) else ""
+
+    def path(self, shown: str) -> Path:
+        return self.home / shown[2:] if shown.startswith("~/") else self.root / shown
+
+    def shown(self, path: Path) -> str:
+        if path.is_relative_to(self.root) and self.root != self.home:
+            return path.relative_to(self.root).as_posix()
+        return f"~/{path.relative_to(self.home).as_posix()}" if path.is_relative_to(self.home) else str(path)
+
+    def names(self, folder: str = "") -> list[str]:
+        if folder not in self._listings:
+            try:
+                self._listings[folder] = sorted(os.listdir(self.path(folder)))
+            except OSError:
+                self._listings[folder] = []
+        return self._listings[folder]
+
+    def lists(self, shown: str) -> bool:
+        """Whether the name is there in exactly this case, even on a disk that ignores case."""
+        folder, _, name = shown.rpartition("/")
+        return (folder in ("", "~") or self.lists(folder)) and name in self.names(folder and f"{folder}/")
+
+    def probe(self, kind: str, shown: str) -> bool:
+        shown = shown.rstrip("/")
+        return self.lists(shown) and (os.path.isdir if kind == "dir" else os.path.isfile)(self.path(shown))
+
+    def is_broken_link(self, shown: str) -> bool:
+        return self.lists(shown) and not os.path.exists(self.path(shown))
+
+    def other_cases(self, shown: str) -> list[str]:
+        folder, slash, name = shown.rpartition("/")
+        others = (other for other in self.names(folder + slash) if other != name and other.lower() == name.lower())
+        return [folder + slash + other for other in others if self.probe("file", folder + slash + other)]
+
+    def is_same_file(self, one: str, other: str) -> bool:
+        try:
+            return os.path.samefile(self.path(one), self.path(other))
+        except OSError:
+            return False
+
+    @cached_property
+    def claude_folder(self) -> Path:
+        return Path(self.setting("CLAUDE_CONFIG_DIR") or self.home / ".claude")
+
+    @cached_property
+    def claude_project(self) -> str:
+        """Claude Code's folder name for this repository. All its worktrees share one."""
+        key = re.sub(r"[^a-zA-Z0-9]", "-", unicodedata.normalize("NFC", str(self._main_worktree())))
+        if len(key) <= _LONGEST_PROJECT_KEY:
+            return key
+        # A longer name is cut and given a hash that only Claude Code can compute.
+        cut = key[:_LONGEST_PROJECT_KEY]
+        return next((name for name in self.names(str(self.claude_folder / "projects")) if name.startswith(cut)), cut)
+
+    def _main_worktree(self) -> Path:
+        try:
+            pointer = (self.root / ".git").read_text(encoding="utf-8").removeprefix("gitdir:").strip()
+            own = self.root / pointer
+            common = (own / (own / "commondir").read_text(encoding="utf-8").strip()).resolve()
+        except (OSError, ValueError):
+            return self.root
+        return common.parent if common.name == ".git" else common
