@@ -1,6 +1,6 @@
 """Time policy loading and the classification loop, as ratios within one run.
 
-    python benchmarks/classify.py [CORPUS.jsonl] [--profile]
+python benchmarks/classify.py [CORPUS.jsonl] [--profile]
 """
 
 import argparse
@@ -35,7 +35,10 @@ AWKWARD = {
 
 def unrelated_rules(folder, count):
     words = made_up_words()
-    rules = (f'[trigger.extra-{n}]\nmatch = "<start> {next(words)} ({next(words)} | the) ..2 {next(words)} {{x}}"' for n in range(count))
+    rules = (
+        f'[trigger.extra-{n}]\nmatch = "<start> {next(words)} ({next(words)} | the) ..2 {next(words)} {{x}}"'
+        for n in range(count)
+    )
     path = Path(folder, "extra.toml")
     path.write_text("\n".join(rules))
     return kmgrules.load_policy(path)
@@ -61,7 +64,9 @@ def time_loading():
 
 def time_loop(rows, folder):
     larger = unrelated_rules(folder, 1000)
-    base, own, more = best_of(lambda: tokenise(rows), lambda: loop(rows, None, folder), lambda: loop(rows, larger, folder))
+    base, own, more = best_of(
+        lambda: tokenise(rows), lambda: loop(rows, None, folder), lambda: loop(rows, larger, folder)
+    )
     print(f"evaluate: {own / len(rows) * 1e6:.1f} µs a message, {own / base:.2f} times tokenising")
     print(f"with 1,000 unrelated rules: {more / own:.2f} times that")
 

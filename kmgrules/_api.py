@@ -4,15 +4,13 @@ import os
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from kmgrules._decide.drafting import Drafter
-from kmgrules._decide.evaluator import Evaluator
-from kmgrules._decide.message import Message
-from kmgrules._decide.result import SILENCE, Result, conclude
+from kmgrules._decide.message import Passage
+from kmgrules._decide.pipeline import decide
+from kmgrules._decide.result import SILENCE, Result
 from kmgrules._decide.routing import Router
-from kmgrules._decide.suggestion import present
 from kmgrules._errors import MAX_MESSAGE_BYTES, InputError, LimitError
 from kmgrules._matching.letters import pieces
-from kmgrules._policy.policy import Compiled, Policy
+from kmgrules._policy.policy import Compiled, Policy, triggers_of
 from kmgrules._workspace.platforms import PlatformDetection, detect
 from kmgrules._workspace.workspace import StrPath, Workspace
 
@@ -56,16 +54,18 @@ def evaluate(
     if not isinstance(text, str) or len(text) > MAX_MESSAGE_BYTES // 4:
         check_message(text)
     true_facts = _known_facts(facts, rules) if facts else _NO_FACTS
-    if not rules.trigger_index.candidates(pieces(text)):
+    own_pieces = pieces(text)
+    options = rules.trigger_index.candidates(own_pieces)
+    if not options or not (options := rules.neighbours.sieve(options, text, own_pieces)):
         return SILENCE
-    turns = _turns(previous)
-    message, workspace = Message(text, rules), Workspace(cwd, home)
-    hits = Evaluator(message, turns[-1] if turns else "", true_facts, workspace).hits()
-    if firing := [hit for hit in hits if hit.fires]:
-        router = Router(rules, workspace)
-        drafts = Drafter(message, turns, router).drafts(firing)
-        return conclude(message, hits, [present(draft, router) for draft in drafts])
-    return conclude(message, hits, ()) if hits or message.masked else SILENCE
+
+    def shortlist(passage: Passage) -> list[str]:
+        if len(passage.pieces) == len(own_pieces):
+            return triggers_of(options)
+        here = [option for option in rules.trigger_index.candidates(passage.pieces) if option in options]
+        return here and triggers_of(rules.neighbours.sieve(here, passage.text, passage.pieces))
+
+    return decide(text, _turns(previous), Router(rules, Workspace(cwd, home)), true_facts, shortlist)
 
 
 def detect_platform(cwd: StrPath | None = None, *, policy: Policy | None = None) -> PlatformDetection:

@@ -3,7 +3,8 @@
 import os
 from zlib import crc32
 
-from kmgrules import __version__, policies
+import kmgrules.policies
+from kmgrules import __version__
 from kmgrules._places import PROJECT_LAYER, USER_LAYER, make_private_folder, short_key, state_folder
 
 
@@ -17,7 +18,7 @@ def _identity(path: str) -> object:
 
 class Cache:
     def __init__(self, root: str, home: str) -> None:
-        built_in = os.path.dirname(policies.__file__)
+        built_in = os.path.dirname(kmgrules.policies.__file__)
         project_layer = os.path.join(root, PROJECT_LAYER)
         files = [os.path.join(built_in, name) for name in sorted(os.listdir(built_in)) if name.endswith(".toml")]
         # Taken before the files are read, so that an edit made meanwhile leaves the cache stale.

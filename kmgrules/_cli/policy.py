@@ -69,7 +69,10 @@ def score(
         "recall": total.recall,
         "false_alarms_per_1000": total.false_alarms_per_1000,
     }
-    rules = {rule: (total.right_by_rule[rule], total.wrong_by_rule[rule]) for rule in sorted(total.right_by_rule + total.wrong_by_rule)}
+    rules = {
+        rule: (total.right_by_rule[rule], total.wrong_by_rule[rule])
+        for rule in sorted(total.right_by_rule + total.wrong_by_rule)
+    }
     errors = {"missed": total.missed, "false_alarms": total.false_alarms} if misses else {}
     if as_json:
         listed = {name: [{"place": row.place, "text": row.text} for row in rows] for name, rows in errors.items()}

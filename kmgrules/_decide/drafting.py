@@ -1,7 +1,7 @@
 """Turn the hits that fire into drafts: one for each rule, and one in all where a rule and a capture request meet."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 
 from attrs import evolve
 
@@ -17,7 +17,8 @@ from kmgrules._policy.schema import Question
 from kmgrules._vocabulary import Kind
 
 _CONTEXT_CHARACTERS = 240
-_CONTEXT_TAIL = 2000
+_CONTEXT_TAIL = 1000
+_QUOTED_LINES = 10
 
 
 class Drafter:
@@ -36,6 +37,8 @@ class Drafter:
             if rules and (is_inside or "content" not in capture.match.captures):
                 request = self._request(requests.pop(Kind.CAPTURE))
                 rules += [capture] if "content" in capture.match.captures else []
+        if rules:
+            requests.pop(Kind.DOC_UPDATE, None)
         taken = {hit.passage for hit in rules}
         unique: dict[tuple[bytes, ...], Draft] = {}
         others = (self._requested(hit, taken) for hit in requests.values())
@@ -49,7 +52,7 @@ class Drafter:
 
     @staticmethod
     def _first_of_each_kind(hits: list[Hit]) -> dict[Kind, Hit]:
-        best_last = sorted(reversed(hits), key=lambda hit: ("content" in hit.match.captures, not hit.trigger.unasked))
+        best_last = sorted(hits[::-1], key=lambda hit: ("content" in hit.match.captures, not hit.trigger.unasked))
         return {hit.trigger.kind: hit for hit in best_last}
 
     def _rules(self, hits: list[Hit], request: str) -> Iterator[Draft]:
@@ -58,7 +61,10 @@ class Drafter:
         for hit in sorted(hits, key=lambda hit: (self._stated_at(hit) is None, hit.match.first)):
             first = self._stated_at(hit)
             if hit.clause not in leads:
-                leads[hit.clause] = wording.lead_in(hit.clause, hit.match.first, self._policy) if first is None else first, hit
+                leads[hit.clause] = (
+                    wording.lead_in(hit.clause, hit.match.first, self._policy) if first is None else first,
+                    hit,
+                )
         ordered = sorted(leads.values(), key=lambda lead: lead[1].span)
         for at, (first, hit) in enumerate(ordered):
             if hit.trigger.introduces and (items := self._message.introduced_by(hit.passage)):
@@ -69,9 +75,15 @@ class Drafter:
                 following = ordered[at + 1][1].clause
                 stop = min(stop, following.sentence.spans[following.first][0])
             first = min(first, hit.clause.last - 1)
-            stated = wording.extent(sentence, first, max(first, hit.match.first) + 2, stop, self._policy)
+            stated = wording.extent(sentence, first, max(first + 2, self._fixed_words_end(hit)), stop, self._policy)
             quote = self._message.text[stated.start : self._with_qualifier(hit.passage, stated.end)]
             yield self._rule(quote, stated.why or self._antecedent(quote, hit.passage), request)
+
+    @staticmethod
+    def _fixed_words_end(hit: Hit) -> int:
+        """The rule is not cut short inside the words that its trigger spells out."""
+        open_ended = [first + 2 for first, last in hit.match.captures.values() if last == hit.clause.last]
+        return min(open_ended, default=hit.match.last)
 
     @staticmethod
     def _stated_at(hit: Hit) -> int | None:
@@ -81,7 +93,11 @@ class Drafter:
     def _with_qualifier(self, passage: Passage, end: int) -> int:
         """ "Never push. Unless I say so." is one rule."""
         following = next(self._message.after(passage), None)
-        if following and end >= passage.end and self._policy.occurs(self._policy.model.wording.continues, following.text):
+        if (
+            following
+            and end >= passage.end
+            and self._policy.occurs(self._policy.model.wording.continues, following.text)
+        ):
             return following.end
         return end
 
@@ -120,7 +136,7 @@ class Drafter:
                 for passage in message.passages[: hit.passage.number + 3]
                 if passage not in taken and (passage is not hit.passage or hit.trigger.unasked)
             ]
-            options = self._said_before(hit) or referents(nearby, self._turns, self._router)
+            options = self._said_before(hit) or self._quoted() or referents(nearby, self._turns, self._router)
         if kind is not Kind.CAPTURE and (not options or hit.trigger.unasked or kind is Kind.DOC_UPDATE):
             options = options[-1:] if options and kind is not Kind.DOC_UPDATE else [draft.quote]
         if len(options) != 1:
@@ -132,8 +148,17 @@ class Drafter:
     def _said_before(self, hit: Hit) -> list[str]:
         """The referent in "the freeze starts on Friday, remember that"."""
         before = self._message.text[hit.passage.start : hit.span[0]]
-        is_statement = len(pieces(before)) > self._policy.model.wording.minimum_words + 1
-        return [before] if is_statement and not self._policy.occurs(self._policy.model.wording.no_referent, before) else []
+        words, marks = self._policy.model.wording, self._policy.model.marks
+        is_set_off = before.rstrip().endswith(tuple(mark.strip() for group in marks.values() for mark in group))
+        is_statement = is_set_off and len(pieces(before)) > words.minimum_words + 1
+        return [before] if is_statement and not self._policy.occurs(words.no_referent, before) else []
+
+    def _quoted(self) -> list[str]:
+        """A quotation triggers nothing, but it can be pointed at."""
+        masks = self._policy.model.mask
+        quoted = (masked for masked in self._message.masked if masks[masked.rule].referable)
+        lines = [self._message.text[start:end].strip(" \t\r\n>") for _, start, end in islice(quoted, _QUOTED_LINES)]
+        return [" ".join(lines)] if any(lines) else []
 
     def _context(self) -> str:
         if not self._turns:

@@ -5,7 +5,7 @@ reach cancels it, and its weight plus the evidence within reach comes to the thr
 kept with the reason, because "why didn't this fire?" is an author's first question. Rule order never matters.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 
@@ -20,6 +20,7 @@ from kmgrules.grammars.nodes import Fact, holds
 
 JUST_ACTED = "just_acted"
 CERTAIN = 100
+_HITS_PER_SUGGESTION = 10  # several triggers often fire on one rule
 
 
 @define(eq=False)
@@ -46,11 +47,19 @@ class Evaluator:
         self._policy = message.policy
         self._found_in: dict[tuple[str, object], Span | None] = {}
 
-    def hits(self) -> list[Hit]:
-        return [self._judge(hit) for passage in self._message.passages for hit in self._matches(passage)]
+    def hits(self, shortlist: Callable[[Passage], Iterable[str]]) -> list[Hit]:
+        """`shortlist` names the triggers worth trying on a sentence."""
+        shortlisted = ((passage, names) for passage in self._message.passages if (names := shortlist(passage)))
+        hits, firing = [], 0
+        for hit in (hit for passage, names in shortlisted for hit in self._matches(passage, names)):
+            hits.append(self._judge(hit))
+            firing += hit.fires
+            if firing > _HITS_PER_SUGGESTION * self._policy.model.detection.most_suggestions:
+                break
+        return hits
 
-    def _matches(self, passage: Passage) -> Iterator[Hit]:
-        for name in self._policy.trigger_index.candidates(passage.pieces):
+    def _matches(self, passage: Passage, names: Iterable[str]) -> Iterator[Hit]:
+        for name in names:
             trigger = self._policy.model.trigger[name]
             pattern = self._policy.step(trigger.match)
             found = [(passage, clause, match) for clause in passage.clauses for match in pattern.find(clause)]
@@ -86,6 +95,7 @@ class Evaluator:
     def _reaches(self, name: str, rule: Modifier, hit: Hit) -> Span | None:
         if not rule.match.trees:
             return hit.span
+        key: tuple[str, Passage | None]
         if rule.scope is Reach.MESSAGE:
             passages, key = self._message.passages, (name, None)
         elif name not in hit.passage.modifiers:

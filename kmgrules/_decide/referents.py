@@ -7,19 +7,19 @@ from kmgrules._decide.routing import Router, Signals
 
 _MOST_OPTIONS = 3
 _SHORT_TURN = 3  # sentences: a problem, its cause and its fix
-_RECENT_SENTENCES = 40
+_SHORT_TEXT = 400
+_RECENT_SENTENCES = 12
 _RECENT_TURNS = 5
 
 
 def referents(nearby: list[Passage], turns: Sequence[str], router: Router) -> list[str]:
     """One text if the referent is clear, several if the person has to choose, and none if there is nothing."""
     own = _statements(nearby, router)
-    if own:
+    if _by_type(own, router):
         return _choose(own, router)
-    for turn in reversed(turns[-_RECENT_TURNS:]):
-        if said := _statements(Message(turn, router.policy).passages, router):
-            return _choose(said, router)
-    return []
+    earlier = (_statements(Message(turn, router.policy).passages, router) for turn in reversed(turns[-_RECENT_TURNS:]))
+    said = next(filter(None, earlier), [])
+    return [*_choose(said, router), *own[-1:]][-_MOST_OPTIONS:] if said else _choose(own, router)
 
 
 def _statements(passages: list[Passage], router: Router) -> list[str]:
@@ -35,15 +35,20 @@ def _statements(passages: list[Passage], router: Router) -> list[str]:
     ]
 
 
-def _choose(sentences: list[str], router: Router) -> list[str]:
+def _by_type(sentences: list[str], router: Router) -> dict[str, list[str]]:
     by_type: dict[str, list[str]] = {}
     for sentence in sentences:
         name, route = Signals(sentence, router.policy, router.workspace).pick(router.policy.model.capture_route)
         if route.when:
             by_type.setdefault(name, []).append(sentence)
+    return by_type
+
+
+def _choose(sentences: list[str], router: Router) -> list[str]:
+    by_type = _by_type(sentences, router) if len(sentences) > 1 else {}
     if len(by_type) > 1:
         latest = {same_type[-1] for same_type in by_type.values()}
         return [sentence for sentence in sentences if sentence in latest][-_MOST_OPTIONS:]
-    if len(sentences) <= (_SHORT_TURN if by_type else 2):
+    if by_type and len(sentences) <= _SHORT_TURN and sum(map(len, sentences)) <= _SHORT_TEXT:
         return [" ".join(sentences)]
     return next(iter(by_type.values()), sentences)[-_MOST_OPTIONS:]

@@ -52,7 +52,7 @@ def _parts(text: str, policy: Compiled) -> Iterator[Answer | None]:
     meanings += [(row.called, Answer(platform=name)) for name, row in enabled(policy.model.platform).items()]
     for clause in policy.reader.unbroken(text):
         steps = [(policy.step(pattern), meaning) for pattern, meaning in meanings]
-        starts = [step.starts(clause, clause.everywhere) for step, _ in steps]
+        starts = [step.anywhere(clause) for step, _ in steps]
         at = 0
         while at < clause.last:
             here = (pair for pair, where in zip(steps, starts, strict=True) if where >> at & 1)

@@ -109,7 +109,9 @@ class Router:
         family = answer.family or current.family
         if family is Family.MEMORY:
             is_rule = current.family in RULE_FAMILIES
-            family = Family.FEEDBACK if is_rule else current.family if current.family in _MEMORY_FAMILIES else Family.PROJECT
+            family = (
+                Family.FEEDBACK if is_rule else current.family if current.family in _MEMORY_FAMILIES else Family.PROJECT
+            )
         elif family is Family.RULE and not answer.level and current.family in RULE_FAMILIES and draft.scope:
             return draft  # "make it a rule" names no place
         if answer.level is Level.USER and family in (Family.PLATFORM, Family.AGENTS):
@@ -117,7 +119,9 @@ class Router:
         fitting = {target.level: scope for scope, target in self.policy.model.target.items() if target.family is family}
         scope = fitting.get(answer.level or current.level) or next(iter(fitting.values()), Scope.PROJECT_RULE)
         draft = self.place(evolve(draft, platform=answer.platform or draft.platform), scope)
-        return self._ask_platform_file(draft) if answer.asks is Question.PLATFORM_FILE and not answer.platform else draft
+        return (
+            self._ask_platform_file(draft) if answer.asks is Question.PLATFORM_FILE and not answer.platform else draft
+        )
 
     def place(self, draft: Draft, scope: Scope) -> Draft:
         draft = evolve(draft, scope=scope, question=None, options=())
@@ -166,7 +170,7 @@ class Router:
         if "{" not in template:
             return template
         workspace = self.workspace
-        words = b" ".join(pieces(text[:200].replace("'", "").replace("’", ""))).decode()
+        words = b" ".join(pieces(text[:200])).decode()
         slug = (words if len(words) <= _SLUG_CHARACTERS else words[:_SLUG_CHARACTERS].rsplit(" ", 1)[0]) or "note"
         places = {"claude": workspace.shown(workspace.claude_folder), "project": workspace.claude_project}
         template = fill(template, {**places, "slug": slug.replace(" ", "-")})

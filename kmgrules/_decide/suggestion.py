@@ -53,7 +53,9 @@ def present(draft: Draft, router: Router) -> Suggestion:
     elif not draft.file:
         lines = [f'"{draft.text}"'] if draft.text else []
     else:
-        lines = [policy.say("offer-rule" if draft.kind is Kind.RULE else "offer-capture", **values, **_labels(draft, router))]
+        lines = [
+            policy.say("offer-rule" if draft.kind is Kind.RULE else "offer-capture", **values, **_labels(draft, router))
+        ]
     lines += [policy.say("warning", warning=warning) for warning in draft.warnings]
 
     platform = draft.platform or detected.platform

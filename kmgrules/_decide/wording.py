@@ -43,11 +43,13 @@ def preview(text: str, policy: Compiled) -> str:
     text = _calm(_tidy(text), policy)
     clauses = policy.reader.unbroken(text)
     for rewrite in policy.rewrites:
-        match = next(policy.step(rewrite.match).find(clauses[0]), None) if clauses else None
-        if match:
-            sentence = clauses[0].sentence
+        matches = policy.step(rewrite.match).find(clauses[0]) if clauses else []
+        if matches:
+            sentence, match = clauses[0].sentence, matches[0]
+            said = fill(rewrite.say, {name: _quote(sentence, *span) for name, span in match.captures.items()})
             start, end = sentence.span(match.first, match.last)
-            said = fill(rewrite.say, {name: sentence.quote(*span) for name, span in match.captures.items()})
+            if _splits_a_word(sentence, match.last):
+                said += f" {sentence.words[match.last]}"
             text = _join(text[:start], said, text[end:])
             clauses = policy.reader.unbroken(text)
     return as_sentence(text, policy)
@@ -64,14 +66,24 @@ def as_sentence(text: str, policy: Compiled) -> str:
 
 def is_fragment(text: str, policy: Compiled) -> bool:
     wording = policy.model.wording
-    length = sum(len(pieces(word.replace("'", "").replace("’", ""))) for word in text.split())
-    return length < wording.minimum_words or policy.occurs(wording.vague, text)
+    return len(pieces(text)) < wording.minimum_words or policy.occurs(wording.vague, text)
 
 
 def situation(text: str, policy: Compiled) -> str:
     """The phase that a rule names, such as "before committing", or nothing."""
     found = policy.reader.search(policy.step(policy.model.wording.phase), text)
     return next((sentence.quote(*match.captures.get("phase", match[:2])) for sentence, match in found), "")
+
+
+def _splits_a_word(sentence: Sentence, at: int) -> bool:
+    """Whether a position lies inside a contraction, as between "you" and "are" in "you're"."""
+    return 0 < at < len(sentence.words) and sentence.spans[at - 1] == sentence.spans[at]
+
+
+def _quote(sentence: Sentence, first: int, last: int) -> str:
+    if first < last and _splits_a_word(sentence, first):
+        return f"{sentence.words[first]} {sentence.quote(first + 1, last)}".rstrip()
+    return sentence.quote(first, last)
 
 
 def _join(before: str, middle: str, after: str) -> str:
@@ -84,7 +96,7 @@ def _join(before: str, middle: str, after: str) -> str:
 def _tidy(text: str) -> str:
     parts = text.split("`")
     parts[::2] = (_squeeze(part) for part in parts[::2])
-    text = "`".join(parts).replace("\n", " ").lstrip(" ,;:").rstrip(_LOOSE_ENDS)
+    text = "`".join(parts).replace("\n", " ").lstrip(" ,;:").rstrip(_LOOSE_ENDS + "(")
     inner = text[1:-1]
     if len(text) > 1 and _QUOTES.get(text[0]) == text[-1] and text[-1] not in inner.replace("n't", ""):
         return _tidy(inner.strip("\"“”'‘’«»("))

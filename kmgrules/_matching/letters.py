@@ -5,13 +5,12 @@ import re
 # Scripts written without spaces: each character counts as a word.
 UNSPACED = "\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff"
 # Accents and vowel signs, which `\w` leaves out.
-_COMBINING = (
-    "\u0300-\u036f\u0483-\u0489\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff\u0e31-\u0e3a\u0e47-\u0e4e"
-)
+_COMBINING = "\u0300-\u036f\u0483-\u0489\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff\u0e31-\u0e3a\u0e47-\u0e4e"
 RUN = rf"(?:[^\W_{UNSPACED}]++|[{_COMBINING}]++)++"
 _PIECE = rf"{RUN}|[{UNSPACED}]"
-_NOT_ASCII = r"[^\0-\x7f]"
+_ASCII = bytes(range(128))
 _ASCII_LOWER = bytes(ord(c.lower()) if c.isalnum() and c.isascii() else 32 for c in map(chr, range(256)))
+_ASCII_MARKED = bytes(ord("^") if new == 32 != old else new for old, new in enumerate(_ASCII_LOWER))
 
 
 def fold(word: str) -> str:
@@ -24,12 +23,25 @@ def fold(word: str) -> str:
 
 
 def pieces(text: str) -> list[bytes]:
-    """The folded runs of letters and digits, as UTF-8: a cheaper and finer split than the one into words."""
-    if text.isascii() or not any(map(_is_letter, set(re.findall(_NOT_ASCII, text)))):
-        return text.encode("ascii", "replace").translate(_ASCII_LOWER).split()
-    return [fold(piece).encode() for piece in re.findall(_PIECE, text)]
+    """The folded runs of letters and digits, less apostrophes, as UTF-8: a cheaper and finer split than into words."""
+    if not text.isascii():
+        text = text.replace("’", "'").replace("‘", "'")
+        if _has_other_letters(text):
+            return [fold(piece).encode() for piece in re.findall(_PIECE, text.replace("'", ""))]
+    return text.encode("ascii", "replace").translate(_ASCII_LOWER, b"'").split()
 
 
-def _is_letter(character: str) -> bool:
+def pieces_after_punctuation(text: str) -> list[bytes]:
+    """At least the first piece, and each one that follows anything but a space."""
+    if not text.isascii():
+        text = text.replace("’", "'").replace("‘", "'")
+        if _has_other_letters(text):
+            return pieces(text)
+    stretches = text.replace(" '", "^").replace("' ", "^").encode("ascii", "replace").translate(_ASCII_MARKED, b"'")
+    return re.findall(rb"\^ *+(\w+)", b"^" + stretches)
+
+
+def _has_other_letters(text: str) -> bool:
     # Errs towards yes, which only costs time.
-    return character.isalnum() or "\u0300" <= character <= "\u0e4e"
+    others = set(text.encode("utf-8", "replace").translate(None, _ASCII).decode())
+    return any(character.isalnum() or "\u0300" <= character <= "\u0e4e" for character in others)

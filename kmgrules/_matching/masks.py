@@ -38,7 +38,8 @@ class Masker:
     """Whatever is opened and never closed is masked to the end, so no text is scanned twice."""
 
     def __init__(self, rules: Mapping[str, MaskRule]) -> None:
-        inline, by_line = [], []
+        inline: list[tuple[str, str]] = []
+        by_line: list[tuple[str, str]] = []
         for name, rule in rules.items():
             for fence in filter(None, rule.fences):
                 # A fence that closes on its own line is inline code.

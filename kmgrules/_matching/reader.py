@@ -24,7 +24,7 @@ class Reader:
 
     def clauses(self, sentence: Sentence) -> list[Clause]:
         whole = self.whole(sentence)
-        breaks = self._clause_breaks.starts(whole, whole.everywhere) & ~(1 | 1 << whole.last)
+        breaks = self._clause_breaks.anywhere(whole) & ~(1 | 1 << whole.last)
         if not breaks:
             return [whole]
         edges = [0, *each(breaks), whole.last]
@@ -41,8 +41,8 @@ class Reader:
         return any(map(pattern.occurs, self.unbroken(text)))
 
     def _openings(self, clause: Clause) -> int:
-        openings = 1 << clause.first | self._starts_after.starts(clause, clause.everywhere)
-        fillers = self._filler.starts(clause, clause.everywhere)
+        openings = clause.beginning | self._starts_after.anywhere(clause)
+        fillers = self._filler.anywhere(clause)
         while pending := openings & fillers:
             fillers ^= pending
             for at in each(pending):
@@ -61,6 +61,10 @@ class Stemmer:
     @cached_property
     def small_words(self) -> frozenset[str]:
         return frozenset(fold(word) for line in self._small_words for word in line.split())
+
+    def frequency(self, word: str) -> float:
+        """A guess at the share of texts that hold a word. It steers the fast path, and changes no result."""
+        return 0.15 if word in self.small_words else 0.5 / max(len(word), 3) ** 3.5
 
     def stem(self, word: str) -> str:
         word = self._irregular.get(word, word)

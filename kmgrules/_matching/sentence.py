@@ -22,16 +22,29 @@ def each(positions: int) -> Iterator[int]:
 
 
 class Sentence:
-    __slots__ = ("is_item", "is_question", "marks", "positions", "seen", "spans", "text", "words")
+    __slots__ = (
+        "is_continuation",
+        "is_item",
+        "is_question",
+        "marks",
+        "positions",
+        "present",
+        "seen",
+        "spans",
+        "text",
+        "words",
+    )
 
     def __init__(self, text: str) -> None:
         self.text = text  # the whole message; spans point into it
         self.words: list[str] = []
         self.spans: list[Span] = []  # the two words of "don't" share one span
         self.positions: dict[str, int] = {}
+        self.present = frozenset[str]()
         self.marks: dict[str, int] = {}  # punctuation before a word, and kinds of word such as code
         self.is_question = False
         self.is_item = False
+        self.is_continuation = False  # of a run-on that was cut
         self.seen: dict[object, list[tuple[int, int]]] = {}  # for each word list: (length, positions)
 
     def span(self, first: int, last: int) -> Span:
@@ -48,17 +61,18 @@ class Sentence:
 class Clause:
     """A stretch of a sentence that a match never leaves."""
 
-    __slots__ = ("_find_openings", "_openings", "everywhere", "first", "last", "sentence")
+    __slots__ = ("_find_openings", "_openings", "beginning", "everywhere", "first", "last", "sentence")
 
     def __init__(self, sentence: Sentence, first: int, last: int, find_openings: Callable[["Clause"], int]) -> None:
         self.sentence, self.first, self.last = sentence, first, last
         self.everywhere = (2 << last) - (1 << first)
+        self.beginning = (1 << first) & ~sentence.is_continuation
         self._find_openings = find_openings
-        self._openings = 0
+        self._openings: int | None = None
 
     def openings(self) -> int:
         """The positions where `<start>` holds."""
-        if not self._openings:
-            self._openings = 1 << self.first  # ends the recursion if a filler pattern itself uses <start>
+        if self._openings is None:
+            self._openings = self.beginning  # ends the recursion if a filler pattern itself uses <start>
             self._openings = self._find_openings(self)
         return self._openings

@@ -5,12 +5,13 @@ whether a pattern matches, with no backtracking. `walk` then follows the one pre
 and the captures: the longest alternative, an optional if it fits, and the shortest skip or capture.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from kmgrules._matching.sentence import Clause, Sentence, Span, lowest
 
 Captures = dict[str, Span]
+Frequency = Callable[[str], float]
 
 
 class Match(NamedTuple):
@@ -22,7 +23,8 @@ class Match(NamedTuple):
 
 
 class Step:
-    __slots__ = ()
+    # Words of which one must be in the sentence, if there are such: a test that is cheaper than calling `starts`.
+    cue: frozenset[str] | None = None
 
     def starts(self, clause: Clause, ends: int) -> int:
         raise NotImplementedError
@@ -32,43 +34,55 @@ class Step:
         return at + lowest(ends >> at)
 
     def occurs(self, clause: Clause) -> bool:
-        return bool(self.starts(clause, clause.everywhere))
+        return bool(self.anywhere(clause))
+
+    def anywhere(self, clause: Clause) -> int:
+        if self.cue is not None and self.cue.isdisjoint(clause.sentence.present):
+            return 0
+        return self.starts(clause, clause.everywhere)
 
     def match_at(self, clause: Clause, at: int) -> Match:
         captures: Captures = {}
         return Match(at, self.walk(clause, at, clause.everywhere, True, captures), captures)
 
-    def find(self, clause: Clause) -> Iterator[Match]:
+    def find(self, clause: Clause) -> list[Match]:
         """Matches from left to right, without overlap."""
-        remaining = self.starts(clause, clause.everywhere)
+        matches = []
+        remaining = self.anywhere(clause)
         while remaining:
-            match = self.match_at(clause, lowest(remaining))
-            yield match
+            matches.append(match := self.match_at(clause, lowest(remaining)))
             remaining &= -1 << max(match.last, match.first + 1)
+        return matches
 
 
 class Words(Step):
-    """Any of some runs of words."""
+    """Any of some runs of words. Each run is filed under its rarest word."""
 
-    __slots__ = ("_by_head", "phrases")
+    cue: frozenset[str]
 
-    def __init__(self, phrases: Iterable[tuple[str, ...]]) -> None:
+    def __init__(self, phrases: Iterable[tuple[str, ...]], frequency: Frequency) -> None:
         self.phrases = frozenset(phrases)
-        self._by_head: dict[str, list[tuple[str, ...]]] = {}
+        self._singles = frozenset(phrase[0] for phrase in self.phrases if len(phrase) == 1)
+        self._longer: dict[str, list[tuple[str, ...]]] = {}
         for phrase in self.phrases:
-            self._by_head.setdefault(phrase[0], []).append(phrase[1:])
+            if len(phrase) > 1:
+                self._longer.setdefault(min(phrase, key=frequency), []).append(phrase)
+        self.cue = self._singles.union(self._longer)
 
     def _look(self, sentence: Sentence) -> list[tuple[int, int]]:
         positions = sentence.positions
-        found = []
-        for head in self._by_head.keys() & positions.keys():
-            for tail in self._by_head[head]:
-                where, length = positions[head], 1
-                for word in tail:
-                    where &= positions.get(word, 0) >> length
-                    length += 1
-                if where:
-                    found.append((length, where))
+        found, singles = [], 0
+        for key in self.cue & sentence.present:
+            if key in self._singles:
+                singles |= positions[key]
+            for phrase in self._longer.get(key, ()):
+                if sentence.present.issuperset(phrase):
+                    where = -1
+                    for offset, word in enumerate(phrase):
+                        where &= positions[word] >> offset
+                    found.append((len(phrase), where))
+        if singles:
+            found.append((1, singles))
         sentence.seen[self] = found
         return found
 
@@ -81,16 +95,16 @@ class Words(Step):
 
     def walk(self, clause: Clause, at: int, ends: int, is_last: bool, captures: Captures) -> int:
         found = clause.sentence.seen[self]
+        if len(found) == 1:
+            return at + found[0][0]
         return at + max(length for length, where in found if (where & ends >> length) >> at & 1)
 
 
 class OneWord(Step):
     """One word, at the positions that `where` picks. `piece` is text that such a word always holds, if any."""
 
-    __slots__ = ("piece", "where")
-
-    def __init__(self, where: Callable[[Sentence], int], piece: str = "") -> None:
-        self.where, self.piece = where, piece
+    def __init__(self, where: Callable[[Sentence], int], example: str, piece: str = "") -> None:
+        self.where, self.example, self.piece = where, example, piece
 
     def starts(self, clause: Clause, ends: int) -> int:
         return self.where(clause.sentence) & ends >> 1 & clause.everywhere
@@ -102,18 +116,14 @@ class OneWord(Step):
 class Edge(Step):
     """No word: only a test of the position."""
 
-    __slots__ = ("where",)
-
-    def __init__(self, where: Callable[[Clause], int]) -> None:
-        self.where = where
+    def __init__(self, where: Callable[[Clause], int], *, is_opening: bool = False, punctuation: str = "") -> None:
+        self.where, self.is_opening, self.punctuation = where, is_opening or bool(punctuation), punctuation
 
     def starts(self, clause: Clause, ends: int) -> int:
         return ends & self.where(clause)
 
 
 class Gap(Step):
-    __slots__ = ("most",)
-
     def __init__(self, most: int) -> None:
         self.most = most
 
@@ -127,8 +137,6 @@ class Gap(Step):
 
 
 class AnyWords(Step):
-    __slots__ = ()
-
     def starts(self, clause: Clause, ends: int) -> int:
         return ((1 << ends.bit_length() - 1) - 1) & clause.everywhere if ends else 0
 
@@ -137,12 +145,16 @@ class AnyWords(Step):
 
 
 class Chain(Step):
-    __slots__ = ("_backwards", "steps")
-
-    def __init__(self, steps: list[Step]) -> None:
+    def __init__(self, steps: list[Step], frequency: Frequency) -> None:
         self.steps, self._backwards = steps, steps[::-1]
+        cues = {step.cue for step in steps if step.cue is not None}
+        rarest_first = sorted(cues, key=lambda cue: sum(map(frequency, cue)))
+        self.cue, self._other_cues = next(iter(rarest_first), None), rarest_first[1:]
 
     def starts(self, clause: Clause, ends: int) -> int:
+        for cue in self._other_cues:
+            if cue.isdisjoint(clause.sentence.present):
+                return 0
         for step in self._backwards:
             ends = step.starts(clause, ends)
             if not ends:
@@ -160,21 +172,23 @@ class Chain(Step):
 
 
 class Choice(Step):
-    __slots__ = ("steps",)
-
     def __init__(self, steps: list[Step]) -> None:
         self.steps = steps
+        cues = [step.cue for step in steps if step.cue is not None]
+        self.cue = frozenset[str]().union(*cues) if len(cues) == len(steps) else None
 
     def starts(self, clause: Clause, ends: int) -> int:
-        result = 0
+        result, present = 0, clause.sentence.present
         for step in self.steps:
-            result |= step.starts(clause, ends)
+            if step.cue is None or not step.cue.isdisjoint(present):
+                result |= step.starts(clause, ends)
         return result
 
     def walk(self, clause: Clause, at: int, ends: int, is_last: bool, captures: Captures) -> int:
-        furthest, best = -1, {}
-        for step in self.steps:
-            if step.starts(clause, ends) >> at & 1:
+        furthest, best, present = -1, {}, clause.sentence.present
+        options = [step for step in self.steps if step.cue is None or not step.cue.isdisjoint(present)]
+        for step in options:
+            if len(options) == 1 or step.starts(clause, ends) >> at & 1:
                 own: Captures = {}
                 end = step.walk(clause, at, ends, is_last, own)
                 if end > furthest:
@@ -184,12 +198,12 @@ class Choice(Step):
 
 
 class Maybe(Step):
-    __slots__ = ("step",)
-
     def __init__(self, step: Step) -> None:
         self.step = step
 
     def starts(self, clause: Clause, ends: int) -> int:
+        if self.step.cue is not None and self.step.cue.isdisjoint(clause.sentence.present):
+            return ends
         return ends | self.step.starts(clause, ends)
 
     def walk(self, clause: Clause, at: int, ends: int, is_last: bool, captures: Captures) -> int:
@@ -198,10 +212,8 @@ class Maybe(Step):
 
 
 class Named(Step):
-    __slots__ = ("name", "step")
-
     def __init__(self, name: str, step: Step) -> None:
-        self.name, self.step = name, step
+        self.name, self.step, self.cue = name, step, step.cue
 
     def starts(self, clause: Clause, ends: int) -> int:
         return self.step.starts(clause, ends)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from kmgrules._matching.letters import RUN, UNSPACED, fold
 from kmgrules._matching.sentence import MAX_WORDS, Sentence, Span
 
-WORD_KINDS = ("code", "quote", "path", "number")
+WORD_KINDS = {"code": "`a b`", "quote": '"a b"', "path": "a/b", "number": "7"}  # each with an example
 
 # Each of these stops at its own opening character, so an unclosed one cannot make the scan quadratic.
 _CODE = r"(?<!`)`++[^`\n]++`++"
@@ -14,7 +14,11 @@ _QUOTE = (
     r"""(?<!\w)(?:["“„«](?=\S)[^"“”„«»]++["”“»](?!\w)|「[^「」]++」"""
     r"""|['‘](?=\S)(?:[^'‘’\n]++|(?<=\w)['’](?=\w))++['’](?!\w))"""
 )
-_WORD = rf"(?:(?<![\w./~@-])(?:~/|\.{{0,2}}/|--?|@\.?|\.))?{RUN}(?:(?:[-.'’‘@\\/]|_++|://|/\.){RUN})*+/?|[{UNSPACED}]"
+_WORD = (
+    rf"(?:(?<![\w./~@-])(?:~/|\.{{0,2}}/|--?|@\.?|\.))?{RUN}(?:(?:[-.@\\/]|['’‘]++|_++|://|/\.){RUN})*+/?|[{UNSPACED}]"
+)
+_PLAIN_WORD = r"[a-zA-Z]++(?![^ ,])"  # the usual case of _WORD, which is several times slower to try
+_PLAIN, _MARK, _OTHER_WORD, _CODE_SPAN, _QUOTATION = range(1, 6)
 _PATH = re.compile(r"[/\\_@]|\.\w\w|^-")
 _ITEM = r"(?<![^\n])[ \t]*+(?:[-*+•]|\d{1,3}[.)])[ \t]++"
 
@@ -47,7 +51,9 @@ class Tokenizer:
         self.spelling = {fold(typed): tuple(fold(meant).split()) for typed, meant in spelling.items()}
         self._mark_names = {mark: name for name, group in marks.items() for mark in group if mark}
         self._question_marks = frozenset(question_marks)
-        self._token = re.compile(rf"({_WORD})|({_CODE})|({_QUOTE})|({_any_of(self._mark_names)})")
+        self._token = re.compile(
+            rf"({_PLAIN_WORD})|({_any_of(self._mark_names)})|(?! )(?:({_WORD})|({_CODE})|({_QUOTE}))"
+        )
         ends = re.escape(sentence_ends + "\n\r")
         # Only ASCII stops need a space after them: they also stand inside words, as in "CLAUDE.md".
         narrow = re.escape("".join(filter(str.isascii, sentence_ends))) or "\0"
@@ -69,30 +75,37 @@ class Tokenizer:
         return sentences
 
     def tokenise(self, text: str, span: Span) -> list[Sentence]:
-        sentences = []
-        sentence, bit = Sentence(text), 1
+        sentences = [sentence := Sentence(text)]
+        words, spans, positions, marks, bit = sentence.words, sentence.spans, sentence.positions, sentence.marks, 1
         for token in self._token.finditer(text, *span):
-            typed, group, marks = token[0], token.lastindex, sentence.marks
-            if group == 4:
-                name = self._mark_names[typed]
+            group = token.lastindex
+            if group == _MARK:
+                name = self._mark_names[token[0]]
                 marks[name] = marks.get(name, 0) | bit
                 continue
-            if len(sentence.words) >= MAX_WORDS:
-                sentences.append(sentence)
-                sentence, bit = Sentence(text), 1
-                marks = sentence.marks
-            if group == 1 and typed.isalpha():
-                word = fold(typed)
+            if bit >> MAX_WORDS:
+                sentences.append(sentence := Sentence(text))
+                sentence.is_continuation = True
+                words, spans, positions, marks, bit = (
+                    sentence.words,
+                    sentence.spans,
+                    sentence.positions,
+                    sentence.marks,
+                    1,
+                )
+            if group == _PLAIN:
+                word = token[0].lower()
             else:
-                word, kind = _classify(typed, group)
+                word, kind = _classify(token[0], group)
                 marks[kind] = marks.get(kind, 0) | bit
-            positions = sentence.positions
             for part in self.spelling.get(word) or (word,):
-                sentence.words.append(part)
-                sentence.spans.append(token.span())
+                words.append(part)
+                spans.append(token.span())
                 positions[part] = positions.get(part, 0) | bit
                 bit <<= 1
-        return [*sentences, sentence] if sentence.words else sentences
+        for sentence in sentences:
+            sentence.present = frozenset(sentence.positions)
+        return sentences if words else sentences[:-1]
 
     def words(self, text: str) -> tuple[str, ...]:
         if text.isascii() and text.replace(" ", "").isalpha():
@@ -102,9 +115,9 @@ class Tokenizer:
 
 def _classify(typed: str, group: int | None) -> tuple[str, str]:
     """The word that a token is compared as, and its kind. Quoted text is one word that no pattern spells."""
-    if group == 3:
+    if group == _QUOTATION:
         return "", "quote"
-    if group == 2:
+    if group == _CODE_SPAN:
         inner = typed.strip("` ")
         # `CLAUDE.md` still names that file, but `never` is a type and not an order.
         return ("" if " " in inner or inner.isalpha() else fold(inner).lstrip("@")), "code"

@@ -9,7 +9,7 @@ from attrs import fields, has
 from kmgrules._policy import schema
 from kmgrules.grammars import nodes
 
-_CLASSES = {
+_CLASSES: dict[str, Any] = {
     name: kind
     for module in (schema, nodes)
     for name, kind in vars(module).items()

@@ -21,7 +21,18 @@ from kmgrules._textfile import read_text
 Table = dict[str, Any]
 
 # All that a repository's own layer may touch: it was written by whoever wrote the repository.
-DETECTION_SECTIONS = ("words", "facts", "detection", "mask", "shape", "trigger", "guard", "evidence", "signal", "subfile")
+DETECTION_SECTIONS = (
+    "words",
+    "facts",
+    "detection",
+    "mask",
+    "shape",
+    "trigger",
+    "guard",
+    "evidence",
+    "signal",
+    "subfile",
+)
 
 
 class Merger:

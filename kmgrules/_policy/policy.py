@@ -13,9 +13,10 @@ from kmgrules._matching.compiler import Compiler
 from kmgrules._matching.index import Index
 from kmgrules._matching.masks import Masker, line_openers
 from kmgrules._matching.needs import NeedFinder
+from kmgrules._matching.neighbours import Neighbours
 from kmgrules._matching.reader import Reader, Stemmer
 from kmgrules._matching.sentence import Clause
-from kmgrules._matching.steps import Match, Step
+from kmgrules._matching.steps import Choice, Match, Step
 from kmgrules._matching.tokens import Tokenizer, slips
 from kmgrules._policy import schema
 from kmgrules._policy.codec import from_json, to_json
@@ -32,6 +33,11 @@ def enabled(rules: Mapping[str, _R]) -> dict[str, _R]:
 def fill(template: str, values: Mapping[str, object]) -> str:
     """Unlike `str.format`, this cannot fail, and cannot reach into the values."""
     return _PLACEHOLDER.sub(lambda found: str(values.get(found[1], found[0])), template)
+
+
+def triggers_of(options: Iterable[str]) -> list[str]:
+    """The triggers that these ids from `trigger_index` belong to."""
+    return list({option.partition(" ")[2]: None for option in options})
 
 
 class Compiled:
@@ -98,7 +104,9 @@ class Compiled:
     @cached_property
     def _compiler(self) -> Compiler:
         model = self.model
-        return Compiler(self.tokenizer, lambda name: model.words[name].trees, model.marks, model.inflection)
+        return Compiler(
+            self.tokenizer, lambda name: model.words[name].trees, model.marks, model.inflection, self.stemmer.frequency
+        )
 
     @cached_property
     def reader(self) -> Reader:
@@ -128,17 +136,37 @@ class Compiled:
 
     @cached_property
     def trigger_index(self) -> Index:
-        return self._index("trigger", lambda: {name: rule.match for name, rule in enabled(self.model.trigger).items()})
+        """Its ids are those of `_trigger_options`."""
+        return self._index("trigger", self._trigger_options)
+
+    def _trigger_options(self) -> dict[str, Step]:
+        """Each alternative of each trigger apart, so that the sieves cannot mix the words of two."""
+        steps = {name: self.step(rule.match) for name, rule in enabled(self.model.trigger).items()}
+        options = {name: step.steps if isinstance(step, Choice) else [step] for name, step in steps.items()}
+        return {f"{at} {name}": option for name in options for at, option in enumerate(options[name])}
+
+    @cached_property
+    def neighbours(self) -> Neighbours:
+        language = self.model.language
+        breaks = schema.Pattern(language.clause_breaks.trees + language.starts_after.trees)
+        return Neighbours(
+            self._trigger_options(),
+            self.tokenizer.spelling,
+            filler=self.step(language.filler),
+            breaks=self.step(breaks),
+        )
 
     @cached_property
     def modifier_index(self) -> Index:
-        return self._index("modifier", lambda: {name: rule.match for name, rule in self._all_modifiers.items()})
+        return self._index(
+            "modifier", lambda: {name: self.step(rule.match) for name, rule in self._all_modifiers.items()}
+        )
 
-    def _index(self, name: str, patterns: Callable[[], Mapping[str, schema.Pattern]]) -> Index:
+    def _index(self, name: str, patterns: Callable[[], Mapping[str, Step]]) -> Index:
         if name in self._stored_indexes:
             return Index.from_data(self._stored_indexes[name])
-        finder = NeedFinder(self.tokenizer.spelling)
-        return Index.build({owner: finder.of(self.step(pattern)) for owner, pattern in patterns().items()})
+        finder = NeedFinder(self.tokenizer.spelling, self.stemmer.frequency)
+        return Index.build({owner: finder.of(step) for owner, step in patterns().items()})
 
     @cached_property
     def as_json(self) -> str:

@@ -30,7 +30,9 @@ def dotted(key: Key) -> str:
     return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in key).lstrip(".")
 
 
-def unknown(what: str, name: str, known: Iterable[str], source: str = "", at: int = 0, shown: str = "{}") -> GrammarError:
+def unknown(
+    what: str, name: str, known: Iterable[str], source: str = "", at: int = 0, shown: str = "{}"
+) -> GrammarError:
     """`shown` is how such a name is written, for example `<{}>`."""
     choices = sorted(known)
     close = get_close_matches(name, choices, n=1, cutoff=0.7)

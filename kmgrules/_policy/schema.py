@@ -158,6 +158,7 @@ class Mask(Rule):
     lines: Texts = ()
     continues: Texts = ()
     rest: Texts = ()
+    referable: bool = False
     hides: Texts = ()
 
 

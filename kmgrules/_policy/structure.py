@@ -7,7 +7,7 @@ key and a misspelt name in the next are reported together.
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from enum import StrEnum
 from pathlib import PureWindowsPath
-from typing import Any, get_origin
+from typing import Any
 
 from attrs import fields_dict, has
 from cattrs import Converter
@@ -115,7 +115,9 @@ class _Names:
                 case nodes.Phrases(texts):
                     for text in (text for text in texts if not pieces(text)):
                         hint = "punctuation is written as <comma>, <colon> and the like"
-                        yield GrammarError(f'"{text}" holds no word', source, max(source.find(text), 0), len(text), hint)
+                        yield GrammarError(
+                            f'"{text}" holds no word', source, max(source.find(text), 0), len(text), hint
+                        )
 
 
 def _converter(names: _Names) -> Converter:
@@ -129,11 +131,13 @@ def _converter(names: _Names) -> Converter:
 
     converter.register_structure_hook_factory(has, table)
     converter.register_structure_hook_func(
-        lambda kind: get_origin(kind) is tuple,
-        lambda value, kind: tuple(_each(converter, dict(enumerate(_expect(value, list))), int, kind.__args__[0]).values()),
+        lambda kind: getattr(kind, "__origin__", None) is tuple,
+        lambda value, kind: tuple(
+            _each(converter, dict(enumerate(_expect(value, list))), int, kind.__args__[0]).values()
+        ),
     )
     converter.register_structure_hook_func(
-        lambda kind: get_origin(kind) is Mapping,
+        lambda kind: getattr(kind, "__origin__", None) is Mapping,
         lambda value, kind: _each(converter, _expect(value, dict), *kind.__args__),
     )
     converter.register_structure_hook(StrEnum, lambda value, kind: kind(_one_of("choice", map(str, kind))(value, kind)))

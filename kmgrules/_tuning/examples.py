@@ -33,7 +33,9 @@ def check(policy: Compiled) -> list[str]:
 
 
 def hits_in(example: Example, policy: Compiled) -> list[Hit]:
-    return Evaluator(Message(example.text, policy), example.previous, frozenset(example.facts), _NoFiles()).hits()
+    """Tries every trigger on every sentence, with no fast path."""
+    evaluator = Evaluator(Message(example.text, policy), example.previous, frozenset(example.facts), _NoFiles())
+    return evaluator.hits(lambda _: enabled(policy.model.trigger))
 
 
 def _each(examples: Examples, policy: Compiled) -> Iterator[tuple[str, list[Hit]]]:
@@ -89,7 +91,11 @@ def _classification(policy: Compiled) -> Iterator[_Failure]:
     for name, reply in enabled(model.reply).items():
         for text in reply.examples:
             answer = read_reply(text, policy)
-            meant = ((reply.action, answer.action), (reply.family, answer.family), (reply.level, answer.level)) if answer else ()
+            meant = (
+                ((reply.action, answer.action), (reply.family, answer.family), (reply.level, answer.level))
+                if answer
+                else ()
+            )
             if not meant or any(wanted and wanted != got for wanted, got in meant):
                 yield f"reply.{name}", f"should understand {text!r}"
 
@@ -112,7 +118,9 @@ def _unreachable(policy: Compiled) -> Iterator[_Failure]:
         modifiers = policy.modifiers_of(name)
         reached.update(modifiers)
         bonus = sum(max(rule.weight, 0) for key, rule in model.evidence.items() if f"evidence.{key}" in modifiers)
-        if not trigger.match.trees or (trigger.weight is not None and trigger.weight + bonus < model.detection.threshold):
+        if not trigger.match.trees or (
+            trigger.weight is not None and trigger.weight + bonus < model.detection.threshold
+        ):
             yield f"trigger.{name}", "is unreachable: nothing can bring it to the threshold"
     declared = [f"guard.{name}" for name in enabled(model.guard)] + [f"evidence.{n}" for n in enabled(model.evidence)]
     yield from ((name, "is unreachable: it applies to no enabled trigger") for name in declared if name not in reached)

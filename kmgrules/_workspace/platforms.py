@@ -47,7 +47,9 @@ def detect(policy: Compiled, workspace: Workspace) -> PlatformDetection:
         seen.clear()
         if holds(row.when.tree, find):
             found[name] = seen[0] if seen else row.name
-    return PlatformDetection(next(iter(found), UNKNOWN), agents_present, tuple(found), tuple(warnings), (*found.values(),))
+    return PlatformDetection(
+        next(iter(found), UNKNOWN), agents_present, tuple(found), tuple(warnings), (*found.values(),)
+    )
 
 
 def is_met(condition: Condition, workspace: Workspace) -> bool:

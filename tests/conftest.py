@@ -1,0 +1,85 @@
+import os
+import subprocess
+import sys
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck), max_examples=100
+)
+settings.load_profile("seeded")
+
+MOVED_FOLDERS = (
+    "XDG_STATE_HOME",
+    "LOCALAPPDATA",
+    "CLAUDE_CONFIG_DIR",
+    "CODEX_HOME",
+    "GEMINI_CLI_HOME",
+    "CLAUDE_PROJECT_DIR",
+)
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    folder = tmp_path / "home"
+    folder.mkdir()
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(folder))
+    for variable in MOVED_FOLDERS:
+        monkeypatch.delenv(variable, raising=False)
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    """An empty repository, with a space and an accent in its path, as the working folder."""
+    folder = tmp_path / "my café"
+    (folder / ".git").mkdir(parents=True)
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
+def lay_out(project, home):
+    """Create files from `{path: text}`, or empty ones from bare paths. A trailing slash makes a folder."""
+
+    def create(*items):
+        for item in items:
+            for name, content in item.items() if isinstance(item, dict) else [(item, "")]:
+                path = home / name[2:] if name.startswith("~/") else project / name
+                (path if name.endswith("/") else path.parent).mkdir(parents=True, exist_ok=True)
+                if not name.endswith("/"):
+                    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    return create
+
+
+@pytest.fixture
+def layer(tmp_path):
+    """Load the built-in policy with this TOML over it."""
+    import kmgrules
+
+    def load(text):
+        path = tmp_path / "team.toml"
+        path.write_text(text, encoding="utf-8")
+        return kmgrules.load_policy(path)
+
+    return load
+
+
+@pytest.fixture
+def run():
+    """Run the real command in a new process."""
+
+    def command(*arguments, stdin="", **variables):
+        return subprocess.run(
+            [sys.executable, "-m", "kmgrules", *map(str, arguments)],
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            env={**os.environ, **variables},
+            timeout=120,
+        )
+
+    return command

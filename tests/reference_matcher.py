@@ -1,0 +1,74 @@
+"""A slow, obvious matcher over syntax trees, for the fast one to agree with."""
+
+from kmgrules.grammars import nodes
+
+
+def ends(node, words, at):
+    """Every position where `node` can end if it starts at `at`."""
+    match node:
+        case nodes.Phrases(texts):
+            return {at + len(text.split()) for text in texts if words[at : at + len(text.split())] == text.split()}
+        case nodes.Affix(prefix, suffix):
+            return {at + 1 for word in words[at : at + 1] if word.startswith(prefix) and word.endswith(suffix)}
+        case nodes.Reference("any"):
+            return {at + 1} if at < len(words) else set()
+        case nodes.Reference(edge):
+            return {at} if at == (len(words) if edge == "end" else 0) else set()
+        case nodes.Skip(most):
+            return set(range(at, min(at + most, len(words)) + 1))
+        case nodes.Capture(_, None):
+            return set(range(at + 1, len(words) + 1))
+        case nodes.Capture(_, item):
+            return ends(item, words, at)
+        case nodes.Optional(item):
+            return {at} | ends(item, words, at)
+        case nodes.NotNext(item):
+            return set() if ends(item, words, at) else {at}
+        case nodes.Alternative(items):
+            return {end for item in items for end in ends(item, words, at)}
+        case nodes.Sequence(items):
+            positions = {at}
+            for item in items:
+                positions = {end for position in positions for end in ends(item, words, position)}
+            return positions
+
+
+def preferred(node, words, at, allowed, is_last):
+    """The end and the captures of the preferred way to reach one of the `allowed` positions."""
+    possible = ends(node, words, at) & allowed
+    match node:
+        case nodes.Skip():
+            return min(possible), {}
+        case nodes.Capture(name, None):
+            end = max(possible) if is_last else min(possible)
+            return end, {name: (at, end)}
+        case nodes.Capture(name, item):
+            end, captures = preferred(item, words, at, allowed, is_last)
+            return end, {**captures, name: (at, end)}
+        case nodes.Optional(item):
+            return preferred(item, words, at, allowed, is_last) if ends(item, words, at) & allowed else (at, {})
+        case nodes.Alternative(items):
+            fitting = [item for item in items if ends(item, words, at) & allowed]
+            # Plain phrases come last in a tie.
+            fitting.sort(key=lambda item: isinstance(item, nodes.Phrases))
+            return max((preferred(item, words, at, allowed, is_last) for item in fitting), key=lambda way: way[0])
+        case nodes.Sequence(items):
+            captures = {}
+            for number, item in enumerate(items, 1):
+                rest = nodes.Sequence(items[number:])
+                viable = {position for position in range(len(words) + 1) if ends(rest, words, position) & allowed}
+                at, more = preferred(item, words, at, viable, is_last and number == len(items))
+                captures |= more
+            return at, captures
+    return max(possible), {}
+
+
+def find(node, words):
+    found, at = [], 0
+    while at <= len(words):
+        if ends(node, words, at):
+            end, captures = preferred(node, words, at, set(range(len(words) + 1)), True)
+            found.append((at, end, captures))
+            at = max(end - 1, at)
+        at += 1
+    return found

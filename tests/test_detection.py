@@ -1,0 +1,182 @@
+"""What fires and what stays silent. The messages are the spec's examples, or model-written."""
+
+import pickle
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import kmgrules
+from kmgrules import evaluate
+from kmgrules._decide.pipeline import decide
+from kmgrules._decide.routing import Router
+from kmgrules._tuning.sampling import texts_for
+from kmgrules._workspace.workspace import Workspace
+
+POLICY = kmgrules.load_policy()._compiled
+
+RULES = {
+    "always run npm run build before PR": "Always run npm run build before PR.",
+    "never force-push": "Never force-push.",
+    "from now on identify model per phase": "Always identify model per phase.",
+    "Going forward, squash fixups": "Always squash fixups.",
+    "each time you edit the schema, regenerate the client": "Each time you edit the schema, regenerate the client.",
+    "make sure you always sign tags": "Always sign tags.",
+    "I need you to never skip the hooks": "Never skip the hooks.",
+    "I like when you show the diff first": "I like when you show the diff first.",
+    "rule: one PR per feature": "One PR per feature.",
+    "don't use the term 'update' for files that need to be created": "Don't use the term 'update' for files that need to be created.",
+    "Never merge until CI passes": "Never merge until CI passes.",
+    "never merge code that isn't reviewed yet": "Never merge code that isn't reviewed yet.",
+    "Don't push yet, always sign commits": "Always sign commits.",
+    "From now on, use const not var": "Always use const not var.",
+    "Going forward you don't need to ask before linting": "You don't need to ask before linting.",
+    "When you release, always run `make  check -j2` first": "When you release, always run `make  check -j2` first.",
+    "Always run the tests, but skip e2e unless I ask": "Always run the tests, but skip e2e unless I ask.",
+    "Never push to main. Unless I say so.": "Never push to main. Unless I say so.",
+    "never edit src/**/*.gen.ts by hand, thanks": "Never edit src/**/*.gen.ts by hand.",
+    "Fix the typo in the header. Also never reword my commit messages. Then bump the version.": "Never reword my commit messages.",
+    "k thx allways lint b4 u commit": "Always lint b4 u commit.",
+    "DO NOT EVER PUSH TO MAIN WITHOUT CI!!!": "Never push to main without CI.",
+    "✨ **Never** rebase a shared branch": "Never rebase a shared branch.",
+    "Why is it red? Never merge a red build. Can you revert?": "Never merge a red build.",
+    "```\nboom\n```\nAlways read the log first": "Always read the log first.",
+    "<ide_selection>x = 1</ide_selection> Never reformat whole files": "Never reformat whole files.",
+}
+SILENT = [
+    *["don't push yet", "stop the server", "stop once this issue is resolved"],
+    "do not look at these attachments until I have added them all",
+    *["I had to stop you", "I stopped because it hung", "I confirmed it is working", "the debugging stopped"],
+    *["you didn't run the tests", "Correction, I don't mean the header", "no, I mean the footer"],
+    *["don't use any in TypeScript", "use const not var", "I prefer the bigger of the two", "let's go with option 1"],
+    *["For now, always skip the slow tests", "Always use the stub this time", "Just this once, never ask me"],
+    *["The job always times out", "never mind that", "Never saw it fail", "The dialog should always open centred"],
+    *["Note that the cache is cold", "keep that helper", "Save that file as PNG", "remember to bump the version"],
+    *["Do we always squash?", 'Set the title to "Always run the tests"', "No, don't make this a rule"],
+    *[
+        "> Always run the tests",
+        "<!-- Never edit this file -->",
+        "<task-notification>x</task-notification> Always retry it",
+    ],
+    *["I want you to rename the module", "Let me know whenever this job ends", "You keep skipping tests", ""],
+]
+
+
+@pytest.mark.parametrize(("text", "preview"), RULES.items())
+def test_a_rule_is_offered_with_its_meaning_intact(text, preview):
+    [suggestion] = evaluate(text).suggestions
+    assert (suggestion.kind, suggestion.rule_preview) == ("rule", preview)
+    assert suggestion.source_quote in text
+
+
+@pytest.mark.parametrize("text", SILENT)
+def test_other_messages_are_silent(text):
+    assert evaluate(text).suggestions == ()
+
+
+@pytest.mark.parametrize(
+    ("text", "kinds"),
+    [
+        ("capture that", ["capture"]),
+        ("make that a rule", ["capture"]),
+        ("capture a lesson", ["lesson"]),
+        ("create an ADR", ["adr"]),
+        ("update the doc", ["doc-update"]),
+        ("figured it out — and from now on always invalidate on write", ["lesson", "rule"]),
+        ("Always run the linter first. Remember that.", ["rule"]),
+        ("Remember that: never push to main", ["rule"]),
+        ("Always run the linter. Never push to main.", ["rule", "rule"]),
+        ("From now on:\n- run the linter first\n- keep commits small\nNow fix the bug.", ["rule", "rule"]),
+    ],
+)
+def test_each_thing_gets_one_suggestion_of_its_kind(text, kinds):
+    assert [one.kind for one in evaluate(text, previous="The cache was stale.").suggestions] == kinds
+
+
+def test_medium_confidence_needs_the_action_in_the_previous_turn():
+    text = "you keep committing without asking"
+    assert not evaluate(text, previous="The header is blue now.")
+    for context in (
+        {"previous": "I committed it."},
+        {"previous": ["Hi.", "I committed it."]},
+        {"facts": {"just_acted"}},
+    ):
+        assert evaluate(text, **context).suggestions[0].rule_preview == "Avoid committing without asking."
+
+
+@pytest.mark.parametrize("text", ["not like that", "Always lint", "rule: tabs", "never do that again"])
+def test_a_fragment_gets_the_question_and_no_target(text):
+    [suggestion] = evaluate(text, previous="I squashed the commits.").suggestions
+    assert suggestion.target_file is None
+    assert suggestion.question == "Can you complete the rule? e.g., 'Always use Glob for file search, not find.'"
+
+
+def test_explain_names_the_rule_its_file_and_the_span():
+    assert (
+        "trigger.always-never (policies/triggers.toml) at 4-20 'never force-push': fires"
+        in evaluate("ok, never force-push").explain()
+    )
+    assert "guard.ephemeral (policies/guards.toml)" in evaluate("For now, always use the stub").explain()
+    assert "mask.quotation" in evaluate("> Always run the tests").explain()
+    assert "No trigger matches" in evaluate("hello").explain()
+
+
+@given(st.text() | st.text("never \n`\"'<>-.,é"))
+def test_any_text_gives_a_result(text):
+    result = evaluate(f"{text} always run {text}", previous=text)
+    assert result.explain()
+    assert all(suggestion.render() for suggestion in result.suggestions)
+
+
+@pytest.mark.parametrize("text", ["a" * (2**20 + 1), "é" * (2**19 + 1)], ids=["ascii", "two-byte"])
+def test_a_message_past_the_limit_is_refused(text):
+    with pytest.raises(ValueError, match="1 MiB") as caught:
+        evaluate(text)
+    assert isinstance(caught.value, kmgrules.KmgrulesError)
+
+
+@pytest.mark.parametrize(
+    "arguments", [{"text": None}, {"text": "x", "facts": ["just_actd"]}, {"text": "never push it", "previous": [1]}]
+)
+def test_a_wrong_argument_is_named(arguments):
+    with pytest.raises(kmgrules.InputError):
+        evaluate(**arguments)
+
+
+@given(st.sampled_from([*RULES, *SILENT]).filter(lambda text: not re.search("[<`]", text)), st.data())
+def test_case_curly_quotes_and_spacing_change_nothing(text, data):
+    recased = data.draw(st.sampled_from([str.upper, str.lower, str.title, str]))(text)
+    spaced = recased.replace(" ", data.draw(st.sampled_from([" ", "  ", "\t", "\u00a0"])))
+    changed = data.draw(st.sampled_from(["", " ", "\n"])) + spaced.replace("'", data.draw(st.sampled_from("'’")))
+    assert [one.kind for one in evaluate(changed).suggestions] == [one.kind for one in evaluate(text).suggestions]
+
+
+TRIGGER_TEXTS = st.one_of([texts_for(POLICY.step(rule.match)) for rule in POLICY.model.trigger.values()])
+GLUE = st.sampled_from([" ", ", ", ". ", "\n", " but ", " — ", "? ", " ok ", " é ", " '", " `x` ", "\n> "])
+
+
+@settings(max_examples=400)
+@given(st.lists(st.tuples(TRIGGER_TEXTS | st.sampled_from([*RULES, *SILENT]), GLUE), min_size=1, max_size=3))
+def test_the_fast_path_changes_no_result(parts):
+    text = "".join(part + glue for part, glue in parts)
+    slow = decide(text, [], Router(POLICY, Workspace()), shortlist=lambda _: POLICY.model.trigger)
+    fast = evaluate(text)
+    assert fast.suggestions == slow.suggestions
+    assert {s for s in fast._steps if s.rule.startswith("trigger")} == {
+        s for s in slow._steps if s.rule.startswith("trigger")
+    }
+
+
+def test_results_and_policies_are_immutable_picklable_and_shareable(layer, home, project):
+    policy = layer('[trigger.mine]\nmatch = "zork {x}"')
+    result = evaluate("zork the whole thing", policy=policy)
+    assert pickle.loads(pickle.dumps(result)) == result
+    copy = pickle.loads(pickle.dumps(policy))
+    with ThreadPoolExecutor(8) as pool:
+        assert set(pool.map(lambda _: evaluate("zork the whole thing", policy=copy), range(32))) == {result}
+    for value, name in ((result, "suggestions"), (result.suggestions[0], "kind"), (policy, "_compiled")):
+        with pytest.raises(AttributeError):
+            setattr(value, name, None)
+    assert [*home.iterdir(), *project.iterdir()] == [project / ".git"]

@@ -1,0 +1,106 @@
+import pytest
+import reference_matcher
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import kmgrules
+from kmgrules._matching.index import Index
+from kmgrules._matching.letters import pieces
+from kmgrules._matching.needs import NeedFinder
+from kmgrules._matching.neighbours import Neighbours
+from kmgrules._policy.schema import Pattern
+from kmgrules._tuning.sampling import texts_for
+from kmgrules.grammars import nodes
+from kmgrules.grammars.condition import parse_condition
+from kmgrules.grammars.pattern import parse_pattern
+
+POLICY = kmgrules.load_policy()._compiled
+VOCABULARY = ["red", "green", "blue", "greed"]
+
+
+def patterns(*leaves, negation=True):
+    def grow(inner):
+        shapes = ["({} | {})", "({} {})", "({} {})", "[{}]", "{{inner: {}}}", *["!({})"] * negation]
+        return st.builds(str.format, st.sampled_from(shapes), inner, inner)
+
+    return st.recursive(st.sampled_from([*leaves, "..2", "{x}", "gre*", "*ed", "<any>"]), grow, max_leaves=7)
+
+
+def compile_pattern(source):
+    return POLICY.step(Pattern((parse_pattern(source),)))
+
+
+def captured(source, text):
+    found = POLICY.reader.search(compile_pattern(source), text)
+    return [{name: sentence.quote(*span) for name, span in match.captures.items()} for sentence, match in found]
+
+
+@settings(max_examples=600)
+@given(patterns(*VOCABULARY, "<begin>", "<end>"), st.lists(st.sampled_from(VOCABULARY), min_size=1, max_size=7))
+def test_the_matcher_agrees_with_the_reference(source, words):
+    [clause] = POLICY.reader.unbroken(" ".join(words))
+    assert compile_pattern(source).find(clause) == reference_matcher.find(parse_pattern(source), words)
+
+
+@given(patterns(*VOCABULARY, '"Red"', "<number>", "<code>", "<temporary>", "<verb>~ing", negation=False), st.data())
+def test_whatever_a_pattern_generates_it_matches(source, data):
+    step = compile_pattern(source)
+    assert POLICY.reader.occurs(step, data.draw(texts_for(step)) + " end")
+
+
+SIEVE_WORDS = ["do", "not", "please", "but", "force-push", "café", "<start>", "<comma>", "<begin>", "*.md", '"Red"']
+SIEVE_TEXT = [*SIEVE_WORDS[:6], "don't", "DON’T", "pls", "CAFE\u0301", "a.md", "Red", "`a b`", "'", '"', "`a.md`", "ok"]
+
+
+@settings(max_examples=600)
+@given(
+    patterns(*SIEVE_WORDS),
+    st.lists(st.tuples(st.sampled_from(SIEVE_TEXT), st.sampled_from([" ", " ", " ", ", ", ". ", "\n", " - ", ""]))),
+)
+def test_neither_sieve_hides_a_match(source, parts):
+    step, text = compile_pattern(source), "".join(word + gap for word, gap in parts)
+    language, spelling = POLICY.model.language, POLICY.tokenizer.spelling
+    index = Index.build({"p": NeedFinder(spelling, POLICY.stemmer.frequency).of(step)})
+    breaks = POLICY.step(Pattern(language.clause_breaks.trees + language.starts_after.trees))
+    neighbours = Neighbours({"p": step}, spelling, filler=POLICY.step(language.filler), breaks=breaks)
+    clauses = [clause for sentence in POLICY.reader.sentences(text) for clause in POLICY.reader.clauses(sentence)]
+    is_let_through = neighbours.sieve(index.candidates(pieces(text)), text, pieces(text)) == ["p"]
+    assert is_let_through or not any(map(step.occurs, clauses))
+
+
+@pytest.mark.parametrize(
+    ("source", "text", "expected"),
+    [
+        ("do not {x}", "Don’t push", [{"x": "push"}]),
+        ("use {x} not {y}", "use rg, not grep or ack", [{"x": "rg", "y": "grep or ack"}]),
+        ('"Read" {x}', "read it, Read that", [{"x": "that"}]),
+        ("never {x: <any>}", "never force-push CLAUDE.md", [{"x": "force-push"}]),
+        ("push", "force-push", []),
+        ("a ..1 {x: b}", "a c c b", []),
+        ("<start> {x: run}", "ok please run, run; we run", [{"x": "run"}, {"x": "run"}]),
+        (
+            "stop {x: (commit | look up)~ing}",
+            "stop committing, stop looking up",
+            [{"x": "committing"}, {"x": "looking up"}],
+        ),
+        ("never {x}", "say `never do` and 'never do'", []),
+        ("всегда {x}", "ВСЕГДА запускай тесты", [{"x": "запускай тесты"}]),
+        ("总是 {x}", "请总是运行测试", [{"x": "运行测试"}]),
+        ("हमेशा {x}", "हमेशा परीक्षण चलाएँ", [{"x": "परीक्षण चलाएँ"}]),
+        ("whenever {x}", "whenevr possible", [{"x": "possible"}]),
+    ],
+)
+def test_the_notation(source, text, expected):
+    assert captured(source, text) == expected
+
+
+def test_and_binds_tighter_than_or_and_keywords_are_whole_words():
+    notes, b, c = nodes.Fact("notes"), nodes.Fact("order"), nodes.Fact("file", "a b")
+    assert parse_condition('notes or not order and file("a b")') == nodes.Or((notes, nodes.And((nodes.Not(b), c))))
+
+
+def test_an_index_wider_than_one_shard_still_finds_each_pattern():
+    needs = {str(n): [frozenset([frozenset([b"w%d" % n]), frozenset([b"the"])])] for n in range(12_000)}
+    index = Index.from_data(Index.build(needs).to_data())
+    assert index.candidates([b"w3", b"the", b"w11999"]) == ["3", "11999"]
+    assert index.candidates([b"w3"]) == []

@@ -1,0 +1,236 @@
+import contextlib
+import json
+import tomllib
+
+import pytest
+import tomli_w
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import kmgrules
+from kmgrules import PolicyError, evaluate, load_policy
+from kmgrules._policy.loading import export, load
+from kmgrules._tuning.examples import check
+from kmgrules.grammars.condition import parse_condition
+from kmgrules.grammars.nodes import GrammarError
+from kmgrules.grammars.pattern import parse_pattern
+
+
+def problems(layer, text):
+    with pytest.raises(PolicyError) as caught:
+        layer(text)
+    return [problem.partition("team.toml: ")[2] for problem in caught.value.problems]
+
+
+def test_a_layer_adds_extends_overrides_and_disables(layer):
+    policy = layer("""
+        [trigger.decree]
+        match = "i hereby decree {rule}"
+        [extend.words]
+        temporary = ["for the demo"]
+        [override.trigger.from-now-on]
+        enabled = false
+        [override.target.project-rule]
+        file = "docs/rules.md"
+    """)
+    result = evaluate("I hereby decree one PR per feature", policy=policy)
+    assert (result.suggestions[0].rule_preview, result.suggestions[0].target_file) == (
+        "One PR per feature.",
+        "docs/rules.md",
+    )
+    assert "team.toml" in result.explain()
+    for text in ("Always use the stub for the demo", "Going forward, open drafts"):
+        assert evaluate(text)
+        assert not evaluate(text, policy=policy)
+
+
+def test_every_mistake_is_reported_in_one_pass(layer):
+    assert problems(layer, """
+        [override.trigger.you-kep]
+        enabled = false
+        [guard.mine]
+        match = "<temporay> | until {condition}"
+        scope = "claus"
+        enabled = "false"
+        blocks = "yet"
+        [trigger.mine]
+        match = ["fine", "(a | b"]
+        when = "just_actd"
+        fire = []
+    """) == [
+        'override.trigger.you-kep: there is no entry of [trigger] named "you-kep"\n    you-kep\n    ^^^^^^^\n  help: did you mean you-keep?',
+        'trigger.mine.match[1]: expected ")"\n    (a | b\n          ^',
+        'trigger.mine.when: there is no fact named "just_actd"\n    just_actd\n    ^^^^^^^^^\n  help: did you mean just_acted?',
+        'trigger.mine.fire: there is no key named "fire"\n    fire\n    ^^^^\n  help: did you mean fires?',
+        "guard.mine.enabled: must be true or false, not a string",
+        'guard.mine.match: there is no word list named "temporay"\n    <temporay> | until {condition}\n    ^^^^^^^^^^\n  help: did you mean <temporary>?',
+        'guard.mine.scope: there is no choice named "claus"\n    claus\n    ^^^^^\n  help: did you mean clause?',
+        "guard.mine.blocks: must be a list, not a string",
+    ]  # fmt: skip
+
+
+DOUBLING = "\n".join(f'w{n} = "<w{n + 1}> <w{n + 1}>"' for n in range(40))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[trigger.do-not]\nmatch = 'x'", "already defined in policies/triggers.toml; use [override.trigger.do-not]"),
+        ("[trigger.mine]\nwhy = 'x'", "trigger.mine.match: is required"),
+        ("[words]\na = '<b>'\nb = '<a>'", "cycle: a → b → a"),
+        (f"[words]\n{DOUBLING}\nw40 = 'x'", "over 5000 steps"),
+        ("[words]\n" + "\n".join(f"w{n} = '<w{n + 1}>'" for n in range(2000)) + "\nw2000 = 'x'", "over 128 levels"),
+        (f"[words]\na = '{'(' * 33}x{')' * 33}'", "nested more than 32 deep"),
+        ("format = 2", "reads format 1, not 2"),
+        ("[triggers.mine]", "did you mean trigger?"),
+        ("preset = 'strikt'", "did you mean strict?"),
+        ("a = [", "not valid TOML"),
+        ("[extend.detection]\nthreshold = 1", "only a list can be extended"),
+        ("[override.platform.zed]\ntarget = '../x.md'", "inside the project"),
+        ("#" * (2**20 + 1), "limit of 1 MiB"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_a_mistake_names_its_cause(layer, text, cause):
+    assert cause in "\n".join(problems(layer, text))
+
+
+def test_nesting_at_the_limit_loads(layer):
+    assert evaluate("zork it all", policy=layer(f"[trigger.deep]\nmatch = '{'(' * 31}zork{' [it])' * 31}'"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["[override.target.project-rule]\nfile = '~/.bashrc'", "[extend.reply.yes]\nmatch = '<any>'", "[spelling]\nno = 'yes'",
+     "[override.messages.en]\noffer-rule = 'x'", "[extend.words]\nreply-place = ['x']", "snapshot = true\n[reply.yes]\nmatch = 'x'"],
+)  # fmt: skip
+def test_a_projects_layer_may_tune_detection_only(project, text):
+    (project / "kmgrules.toml").write_text(text)
+    with pytest.raises(PolicyError, match="a project's own layer may"):
+        load([], str(project / "kmgrules.toml"))
+
+
+def test_check_flags_failing_vacuous_unused_and_unreachable_rules(layer):
+    policy = layer("""
+        [words]
+        lonely = "x"
+        [trigger.weak]
+        match = "zork"
+        weight = -50
+        [guard.empty]
+        match = "plugh"
+        blocks = ["plugh"]
+        [route.late]
+        priority = 99
+        target = "agents"
+    """)
+    assert [line.partition("team.toml: ")[2] for line in check(policy._compiled)] == [
+        "guard.empty: should cancel a hit in 'plugh', but no trigger matches",
+        "words.lonely: is unused: no rule mentions this list",
+        "trigger.weak: is unreachable: nothing can bring it to the threshold",
+        "route.late: is unreachable: unclear always comes first",
+    ]
+
+
+def test_the_presets_move_the_line_and_pass_their_check():
+    strict, eager = load_policy("preset:strict"), load_policy("preset:eager")
+    assert check(strict._compiled) == check(eager._compiled) == []
+    outcomes = [
+        [bool(evaluate(text, policy=p)) for p in (strict, None, eager)]
+        for text in ("Always start small", "You shouldn't be closing things")
+    ]
+    assert outcomes == [[False, True, True], [False, False, True]]
+
+
+def test_the_exported_policy_loads_back_the_same(tmp_path):
+    (tmp_path / "own.toml").write_text("[extend.words]\ntemporary = ['for the demo']\n[trigger.mine]\nmatch = 'zork'")
+    (tmp_path / "all.toml").write_text(export([str(tmp_path / "own.toml")]), encoding="utf-8")
+    assert tomllib.loads(export([str(tmp_path / "all.toml")])) == tomllib.loads(
+        (tmp_path / "all.toml").read_text("utf-8")
+    )
+
+
+@given(st.text('ab <>()[]{}|"!~*.:3,\n') | st.text())
+def test_any_text_parses_or_gives_a_grammar_error(source):
+    for parse in (parse_pattern, parse_condition):
+        try:
+            assert parse(source) is not None
+        except GrammarError as error:
+            assert 0 <= error.at <= len(source)
+
+
+NAMES = st.sampled_from(
+    [
+        "trigger",
+        "guard",
+        "words",
+        "override",
+        "extend",
+        "match",
+        "when",
+        "do-not",
+        "x",
+        "mask",
+        "language",
+        "marks",
+        "lines",
+        "colon",
+    ]
+)
+VALUES = st.recursive(
+    st.text("a<>( ]^\\", max_size=5) | st.integers(-2, 2) | st.booleans(),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(NAMES, inner, max_size=2),
+)
+
+
+@settings(max_examples=40)
+@given(st.text() | st.dictionaries(NAMES, VALUES, max_size=2).map(tomli_w.dumps))
+def test_any_policy_text_gives_a_working_policy_or_a_policy_error(layer, text):
+    with contextlib.suppress(PolicyError):
+        assert isinstance(evaluate("never force-push", policy=layer(text)), kmgrules.Result)
+
+
+def test_check_reads_text_or_stdin_and_uses_the_projects_layer(run, lay_out):
+    assert '"Never force-push."' in run("check", "never force-push").stdout
+    assert (
+        json.loads(run("check", "-", "--json", stdin="never force-push").stdout)["suggestions"][0]["scope"]
+        == "project-rule"
+    )
+    lay_out({"kmgrules.toml": "[guard.mine]\nmatch = 'force-push'"})
+    silenced = run("check", "--explain", "never force-push")
+    assert (silenced.returncode, "guard.mine" in silenced.stdout, "Want me" in silenced.stdout) == (0, True, False)
+
+
+def test_commands_escape_control_characters_and_use_their_exit_codes(run, lay_out):
+    assert "\\x1b[2J" in run("check", "never run \x1b[2J [red]here[/red]").stdout
+    assert run("check", "--nope").returncode == 2
+    assert run("policy", "check").returncode == 0
+    lay_out({"bad.toml": "[trigger.mine]\nmatch = 'zork'\nfires = ['other']"})
+    for arguments in (
+        ["policy", "check", "bad.toml"],
+        ["policy", "score", "missing.jsonl"],
+        ["policy", "show", "none.toml"],
+    ):
+        failed = run(*arguments)
+        assert (failed.returncode, arguments[-1] in failed.stderr, "Traceback" in failed.stderr) == (1, True, False)
+
+
+def test_score_and_diff(run, lay_out):
+    rows = [
+        ("rule", "never force-push", 1),
+        ("rule", "tabs", 1),
+        ("none", "Always start small", 3),
+        ("none", "hi", 5),
+        ("unsure", "x", 1),
+    ]
+    lay_out({"c.jsonl": "\n".join(json.dumps({"label": a, "text": b, "weight": c}) for a, b, c in rows)})
+    scored = json.loads(run("policy", "score", "c.jsonl", "--json", "--misses").stdout)
+    assert (scored["precision"], scored["recall"], scored["false_alarms_per_1000"]) == (0.25, 0.5, 300)
+    assert (scored["rules"], scored["missed"][0]["text"]) == (
+        {"trigger.always-never": {"right": 1, "wrong": 1}},
+        "tabs",
+    )
+    changed = run("policy", "diff", "builtin", "preset:strict", "c.jsonl").stdout
+    assert "c.jsonl:3 [none] 'Always start small'\n  rule → silent" in changed
+    assert "too weak, score 5 against a threshold of 7" in changed
+    assert changed.endswith("1 message changes outcome.\n")
