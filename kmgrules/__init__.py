@@ -8,12 +8,14 @@ __version__ = "1.0.0"
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from kmgrules._api import detect_platform, evaluate, load_policy
+    from kmgrules._api import compare, detect_platform, evaluate, load_policy
+    from kmgrules._capture.conversation import Conversation, Turn
+    from kmgrules._capture.undoing import undo
     from kmgrules._decide.result import Result
     from kmgrules._decide.suggestion import Suggestion
     from kmgrules._errors import InputError, KmgrulesError, LimitError, PolicyError, WriteError
     from kmgrules._policy.policy import Policy
-    from kmgrules._vocabulary import Kind, Scope
+    from kmgrules._vocabulary import Kind, Relation, Scope
     from kmgrules._workspace.platforms import PlatformDetection
 else:
     del TYPE_CHECKING
@@ -32,16 +34,19 @@ else:
 
 
 _HOMES = {
-    "_api": "detect_platform evaluate load_policy",
+    "_api": "compare detect_platform evaluate load_policy",
+    "_capture.conversation": "Conversation Turn",
+    "_capture.undoing": "undo",
     "_decide.result": "Result",
     "_decide.suggestion": "Suggestion",
     "_errors": "InputError KmgrulesError LimitError PolicyError WriteError",
     "_policy.policy": "Policy",
-    "_vocabulary": "Kind Scope",
+    "_vocabulary": "Kind Relation Scope",
     "_workspace.platforms": "PlatformDetection",
 }
 
 __all__ = [
+    "Conversation",
     "InputError",
     "Kind",
     "KmgrulesError",
@@ -49,11 +54,15 @@ __all__ = [
     "PlatformDetection",
     "Policy",
     "PolicyError",
+    "Relation",
     "Result",
     "Scope",
     "Suggestion",
+    "Turn",
     "WriteError",
+    "compare",
     "detect_platform",
     "evaluate",
     "load_policy",
+    "undo",
 ]

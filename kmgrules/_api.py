@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from functools import cache
 
+from kmgrules._decide.compare import Parsed, relate
 from kmgrules._decide.message import Passage
 from kmgrules._decide.pipeline import decide
 from kmgrules._decide.result import SILENCE, Result
@@ -11,6 +12,7 @@ from kmgrules._decide.routing import Router
 from kmgrules._errors import MAX_MESSAGE_BYTES, InputError, LimitError
 from kmgrules._matching.letters import pieces
 from kmgrules._policy.policy import Compiled, Policy, triggers_of
+from kmgrules._vocabulary import Relation
 from kmgrules._workspace.platforms import PlatformDetection, detect
 from kmgrules._workspace.workspace import StrPath, Workspace
 
@@ -53,7 +55,7 @@ def evaluate(
     rules = (policy or _built_in())._compiled
     if not isinstance(text, str) or len(text) > MAX_MESSAGE_BYTES // 4:
         check_message(text)
-    true_facts = _known_facts(facts, rules) if facts else _NO_FACTS
+    true_facts = known_facts(facts, rules) if facts else _NO_FACTS
     own_pieces = pieces(text)
     options = rules.trigger_index.candidates(own_pieces)
     if not options or not (options := rules.neighbours.sieve(options, text, own_pieces)):
@@ -65,12 +67,19 @@ def evaluate(
         here = [option for option in rules.trigger_index.candidates(passage.pieces) if option in options]
         return here and triggers_of(rules.neighbours.sieve(here, passage.text, passage.pieces))
 
-    return decide(text, _turns(previous), Router(rules, Workspace(cwd, home)), true_facts, shortlist)
+    return decide(text, turns_of(previous), Router(rules, Workspace(cwd, home)), true_facts, shortlist)
 
 
 def detect_platform(cwd: StrPath | None = None, *, policy: Policy | None = None) -> PlatformDetection:
     """Which coding agents the project around `cwd` is set up for."""
     return detect(compiled(policy), Workspace(cwd))
+
+
+def compare(new: str, existing: str, *, policy: Policy | None = None) -> Relation:
+    """`same` if obeying `existing` already satisfies `new`, `opposite` if they clash, and `different` in any doubt."""
+    for text in (new, existing):
+        check_message(text)
+    return relate(Parsed(new, compiled(policy)), Parsed(existing, compiled(policy)))
 
 
 _NO_FACTS = frozenset[str]()
@@ -83,7 +92,7 @@ def check_message(text: object) -> None:
         raise LimitError("the message is larger than the limit of 1 MiB")
 
 
-def _turns(previous: str | Sequence[str] | None) -> list[str]:
+def turns_of(previous: str | Sequence[str] | None) -> list[str]:
     turns = [previous] if isinstance(previous, str) else list(previous or ())
     if not all(isinstance(turn, str) for turn in turns):
         raise InputError("`previous` must be a str or a list of them")
@@ -91,7 +100,7 @@ def _turns(previous: str | Sequence[str] | None) -> list[str]:
     return [turn[-MAX_MESSAGE_BYTES:] for turn in turns if turn.strip()]
 
 
-def _known_facts(facts: Iterable[str], rules: Compiled) -> frozenset[str]:
+def known_facts(facts: Iterable[str], rules: Compiled) -> frozenset[str]:
     names = frozenset([facts] if isinstance(facts, str) else facts)
     if unknown := sorted(map(str, names - rules.model.facts.keys())):
         raise InputError(f'there is no fact named "{unknown[0]}"; the policy declares {", ".join(rules.model.facts)}')

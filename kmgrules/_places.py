@@ -37,3 +37,12 @@ def make_private_folder(folder: str) -> None:
         if parent != folder:
             make_private_folder(parent)
         os.makedirs(folder, 0o700, exist_ok=True)
+
+
+def project_state(root: str, home: str) -> str:
+    return os.path.join(state_folder(home), "projects", short_key(root))
+
+
+def waiting_mark(root: str, home: str, conversation: str) -> str:
+    """A file that exists while a conversation has an open question, so that the hook can tell with one `stat`."""
+    return os.path.join(project_state(root, home), f"waiting-{short_key(conversation)}")

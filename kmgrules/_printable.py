@@ -6,3 +6,7 @@ _ESCAPES = {code: ascii(chr(code))[1:-1] for code in _UNSAFE if chr(code) not in
 
 def printable(text: str) -> str:
     return text.translate(_ESCAPES)
+
+
+def without_controls(text: str) -> str:
+    return text.translate(dict.fromkeys(_ESCAPES, " "))

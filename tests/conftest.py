@@ -83,3 +83,44 @@ def run():
         )
 
     return command
+
+
+@pytest.fixture
+def run_until_killed():
+    """True if the command was killed at that step, and False if it had fewer steps."""
+
+    def command(step, *arguments):
+        script = os.path.join(os.path.dirname(__file__), "killable.py")
+        return subprocess.run([sys.executable, script, str(step), *arguments], capture_output=True).returncode == 137
+
+    return command
+
+
+@pytest.fixture
+def tree(project):
+    """Every file and folder of the project, with its bytes."""
+    return lambda: {
+        path.relative_to(project).as_posix(): path.is_file() and path.read_bytes() for path in project.rglob("*")
+    }
+
+
+@pytest.fixture
+def at_terminal():
+    """Run the command on a pseudo-terminal, typing these lines. Returns the exit code and all that was shown."""
+    pty = pytest.importorskip("pty")
+
+    def command(*arguments, typing):
+        ours, theirs = pty.openpty()
+        os.write(ours, "".join(f"{line}\n" for line in typing).encode())
+        done = subprocess.run(
+            [sys.executable, "-m", "kmgrules", *arguments],
+            stdin=theirs,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=60,
+        )
+        os.close(ours)
+        os.close(theirs)
+        return done.returncode, done.stdout + done.stderr
+
+    return command

@@ -7,12 +7,16 @@ from typing import Annotated
 from typer import Exit, Option, Typer
 
 from kmgrules import __version__
-from kmgrules._cli import check, policy
+from kmgrules._cli import add, check, policy, saved
 from kmgrules._cli.terminal import say, warn
 from kmgrules._errors import KmgrulesError
 
 app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(check.check)
+app.command()(add.add)
+app.command()(saved.review)
+app.command("list")(saved.list_rules)
+app.command()(saved.undo)
 app.add_typer(policy.app, name="policy")
 
 

@@ -52,8 +52,10 @@ class Drafter:
 
     @staticmethod
     def _first_of_each_kind(hits: list[Hit]) -> dict[Kind, Hit]:
-        best_last = sorted(hits[::-1], key=lambda hit: ("content" in hit.match.captures, not hit.trigger.unasked))
-        return {hit.trigger.kind: hit for hit in best_last}
+        best: dict[Kind, Hit] = {}
+        for hit in sorted(hits, key=lambda hit: ("content" not in hit.match.captures, hit.trigger.unasked)):
+            best.setdefault(hit.trigger.kind, hit)
+        return best
 
     def _rules(self, hits: list[Hit], request: str) -> Iterator[Draft]:
         leads: dict[Clause, tuple[int, Hit]] = {}

@@ -21,6 +21,7 @@ class Answer:
     level: Level | None = None
     platform: str = ""
     asks: Question | None = None
+    option: int | None = None
     is_bare: bool = False  # a plain yes or no, which could as well be meant for the agent
 
     @property
@@ -58,12 +59,14 @@ def _parts(text: str, policy: Compiled) -> Iterator[Answer | None]:
             here = (pair for pair, where in zip(steps, starts, strict=True) if where >> at & 1)
             ends = [(step.match_at(clause, at).last, meaning) for step, meaning in here]
             end, meaning = max(ends, key=lambda pair: pair[0], default=(at, None))
-            yield meaning if end > at else None
+            word = clause.sentence.words[at]
+            is_number = end == at and word.isdecimal() and len(word) < 4
+            yield Answer(option=int(word), is_bare=True) if is_number else meaning if end > at else None
             at = max(end, at + 1)
 
 
 def _meaning(rule: Reply) -> Answer:
-    return Answer(rule.action, rule.family, rule.level, asks=rule.asks, is_bare=rule.bare)
+    return Answer(rule.action, rule.family, rule.level, asks=rule.asks, option=rule.option, is_bare=rule.bare)
 
 
 def _combine(parts: list[Answer]) -> Answer | None:
@@ -78,7 +81,8 @@ def _combine(parts: list[Answer]) -> Answer | None:
     actions = {part.action for part in parts if part.action and not (part.is_bare and (families or levels))}
     if len(actions) > 1:
         actions = {part.action for part in parts if part.action and not part.is_bare}  # "no, replace it"
-    meant = (actions, families, levels, platforms)
+    options = {part.option for part in parts if part.option is not None}
+    meant = (actions, families, levels, platforms, options)
     if not any(meant) or any(len(values) > 1 for values in meant):
         return None
     return Answer(
@@ -87,5 +91,6 @@ def _combine(parts: list[Answer]) -> Answer | None:
         next(iter(levels), None),
         next(iter(platforms), ""),
         next((part.asks for part in parts if part.asks), None),
+        next(iter(options), None),
         all(part.is_bare for part in parts),
     )

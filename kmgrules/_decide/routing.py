@@ -123,6 +123,12 @@ class Router:
             self._ask_platform_file(draft) if answer.asks is Question.PLATFORM_FILE and not answer.platform else draft
         )
 
+    def refreshed(self, draft: Draft) -> Draft:
+        """A stored draft, placed again: its file may have been numbered, or its options listed, long ago."""
+        if draft.scope is None or (draft.scope is Scope.PERSONAL_RULE and draft.question is not Question.SUBFILE):
+            return evolve(draft, question=None) if draft.question is Question.CONFLICT else draft
+        return self.place(draft, draft.scope)
+
     def place(self, draft: Draft, scope: Scope) -> Draft:
         draft = evolve(draft, scope=scope, question=None, options=())
         if scope is Scope.PLATFORM_SPECIFIC:
@@ -140,8 +146,10 @@ class Router:
         return evolve(draft, file=native_file(platform, self.policy, self.workspace))
 
     def _ask_platform_file(self, draft: Draft) -> Draft:
-        by_file = {row.target: name for name, row in reversed(enabled(self.policy.model.platform).items())}
-        return evolve(draft, file=None, question=Question.PLATFORM_FILE, options=tuple(reversed(by_file.values())))
+        by_file: dict[str, str] = {}
+        for name, row in enabled(self.policy.model.platform).items():
+            by_file.setdefault(row.target, name)
+        return evolve(draft, file=None, question=Question.PLATFORM_FILE, options=tuple(by_file.values()))
 
     def _place_in_subfile(self, draft: Draft) -> Draft:
         default = self.target(draft).file

@@ -54,7 +54,7 @@ def present(draft: Draft, router: Router) -> Suggestion:
         lines = [f'"{draft.text}"'] if draft.text else []
     else:
         lines = [
-            policy.say("offer-rule" if draft.kind is Kind.RULE else "offer-capture", **values, **_labels(draft, router))
+            policy.say("offer-rule" if draft.kind is Kind.RULE else "offer-capture", **values, **labels(draft, router))
         ]
     lines += [policy.say("warning", warning=warning) for warning in draft.warnings]
 
@@ -124,7 +124,7 @@ def _destination(draft: Draft, router: Router) -> str:
     return f"{draft.file} § {section}" if section else draft.file or ""
 
 
-def _labels(draft: Draft, router: Router) -> dict[str, str]:
+def labels(draft: Draft, router: Router) -> dict[str, str]:
     policy, target = router.policy, router.target(draft)
     row = policy.model.platform.get(draft.platform or router.detected.platform)
     label = target.label

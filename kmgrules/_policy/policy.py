@@ -127,6 +127,26 @@ class Compiled:
         return sorted(enabled(self.model.preview).values(), key=lambda rewrite: rewrite.order)
 
     @cached_property
+    def rule_vocabulary(self) -> list[tuple[Step, tuple[schema.Role | str, ...]]]:
+        markers = [(self.step(pattern), (role,)) for role, pattern in self.model.marker.items()]
+        return [*markers, *((self.step(pattern), self._terms(key)) for key, pattern in self.model.synonyms.items())]
+
+    @cached_property
+    def rival_terms(self) -> list[frozenset[str]]:
+        return [frozenset(self._terms(group)) for group in self.model.comparison.rivals]
+
+    @cached_property
+    def implied_terms(self) -> dict[str, tuple[str, ...]]:
+        return {self.stemmer.stem(word.casefold()): self._terms(others) for word, others in self.model.implies.items()}
+
+    @cached_property
+    def repeatable_terms(self) -> tuple[str, ...]:
+        return self._terms(self.model.comparison.repeatable)
+
+    def _terms(self, words: str) -> tuple[str, ...]:
+        return tuple(map(self.stemmer.stem, words.casefold().split()))
+
+    @cached_property
     def masker(self) -> Masker:
         return Masker(enabled(self.model.mask))
 

@@ -73,6 +73,29 @@ class Action(StrEnum):
     IGNORE = "ignore"
 
 
+class Role(StrEnum):
+    """What a marker does in a rule that is being compared."""
+
+    BREAK = "break"
+    NEGATION = "negation"
+    ASK_FIRST = "ask-first"
+    UNLESS_ASKED = "unless-asked"
+    ONLY = "only"
+    MAY = "may"
+    AT_MOST = "at-most"
+    AT_LEAST = "at-least"
+    PLACE = "place"
+    WHEN = "when"
+    BEFORE = "before"
+    AFTER = "after"
+    EXCEPT = "except"
+    REJECTED = "rejected"
+    ASIDE = "aside"
+    AND = "and"
+    PAUSE = "pause"
+    FILLER = "filler"
+
+
 @frozen(eq=False)
 class Pattern:
     """One pattern, or a list of them of which any may match."""
@@ -232,6 +255,7 @@ class Reply(Rule):
     family: Family | None = None
     level: Level | None = None
     asks: Question | None = None
+    option: int | None = None
     bare: bool = False
     examples: Texts = ()
 
@@ -266,6 +290,8 @@ class Wording:
     vague: Pattern
     no_referent: Pattern
     phase: Pattern
+    restricts: Pattern
+    pointing_words: Texts
     lower_case: Pattern
     upper_case: Pattern
     full_stop: str
@@ -281,6 +307,49 @@ class Layout:
     triggers_file: Mapping[Level, str]
     platform_specific: Condition
     soft_platform: Condition
+
+
+@frozen(kw_only=True)
+class Comparison:
+    rivals: Texts
+    repeatable: str
+    negative_prefix: str
+
+
+@frozen(kw_only=True)
+class NewFile:
+    names: Texts
+    text: str
+    when: Condition | None = None
+
+
+@frozen(kw_only=True)
+class Files:
+    in_force: Texts
+    supplied: Texts
+    instruction_names: Texts
+    first_match: Texts
+    first_match_when: Condition
+    default_section: str
+    general_section: Pattern
+    other_section: Pattern
+    generated: Pattern
+    ours: Pattern
+    block_starts: Pattern
+    block_ends: Pattern
+    open_block: Pattern
+    not_a_rule: Pattern
+    rule_label: Pattern
+    paragraph_rule: Pattern
+    trigger_entry: str
+    index_entry: str
+
+
+@frozen(kw_only=True)
+class Secrets:
+    prefixes: Texts
+    names: Texts
+    joiners: Texts
 
 
 @frozen(kw_only=True)
@@ -309,4 +378,11 @@ class Model:
     miscased: Mapping[str, str]
     layout: Layout
     reply: Mapping[str, Reply]
+    marker: Mapping[Role, Pattern]
+    synonyms: Mapping[str, Pattern]
+    implies: Mapping[str, str]
+    comparison: Comparison
+    files: Files
+    new_file: Mapping[str, NewFile]
+    secrets: Secrets
     messages: Mapping[str, Mapping[str, str]]

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from kmgrules import policies
+import kmgrules.policies
 
 PRESET_PREFIX = "preset:"
-_FOLDER = Path(policies.__file__).parent
+_FOLDER = Path(kmgrules.policies.__file__).parent
 
 
 def built_in_files() -> list[Path]:

@@ -1,0 +1,1 @@
+"""From a suggestion to a saved rule."""

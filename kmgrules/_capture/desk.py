@@ -1,0 +1,178 @@
+"""One turn of a conversation, under the lock: make offers, act on a reply, and collect what to say."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from attrs import evolve
+
+from kmgrules._capture import filing, saving
+from kmgrules._capture.dialogue import Do, Move, next_move
+from kmgrules._capture.offers import Offer, Offers, Status, key_of, storable
+from kmgrules._decide.draft import Draft
+from kmgrules._decide.replies import Answer, read_reply
+from kmgrules._decide.routing import RULE_FAMILIES, Router
+from kmgrules._decide.suggestion import Suggestion, labels, present, question_text
+from kmgrules._decide.wording import situation
+from kmgrules._errors import KmgrulesError
+from kmgrules._policy.schema import Family, Question
+from kmgrules._vocabulary import Kind
+from kmgrules._workspace.safe_text import check_savable
+from kmgrules._workspace.state import State
+from kmgrules._workspace.workspace import Workspace
+
+# After these the suggestion has been seen and approved, so only the question is shown.
+_FOLLOW_UPS = (Question.WHEN, Question.CONFLICT, Question.PLATFORM_FILE)
+
+
+class Desk:
+    def __init__(self, name: str, router: Router, state: State) -> None:
+        self.name, self.router, self._state, self._policy = name, router, state, router.policy
+        self.offers = Offers(state, router.workspace)
+        self.prompt = ""  # a key of the message in hand
+        self.said: list[str] = []
+        self.written: list[str] = []
+        self.saved: list[Draft] = []
+        self.has_failed = False
+        self._asked: list[Offer] = []
+
+    @classmethod
+    @contextmanager
+    def opened(cls, name: str, router: Router, state: State) -> Iterator["Desk"]:
+        with state.locked():
+            desk = cls(name, router, state)
+            yield desk
+            try:
+                desk.offers.save(name)
+            except KmgrulesError:
+                if not desk.written:  # a write that has landed must still be confirmed
+                    raise
+
+    @property
+    def waiting(self) -> list[Offer]:
+        return self.offers.waiting_in(self.name)
+
+    @property
+    def expects_free_text(self) -> bool:
+        return any(offer.draft.question in (Question.COMPLETE, Question.REFERENT) for offer in self.waiting)
+
+    def offer(self, drafts: list[Draft]) -> None:
+        """Start on a new message. What was waiting stays in review, and nothing is offered a second time."""
+        repeated = {key_of(draft) for draft in drafts}
+        for offer in self.waiting:
+            offer.waiting_in = self.name if offer.key in repeated and offer.status is Status.OPEN else None
+        for draft in drafts:
+            if (
+                draft.kind is not Kind.DOC_UPDATE
+                and key_of(draft) not in self.offers.by_key
+                and self._is_savable(draft)
+            ):
+                self.offers.by_key[key_of(draft)] = offer = Offer(key_of(draft), draft)
+                self.ask(offer, draft)
+
+    def reply(self, text: str, *, is_surely_a_reply: bool) -> bool:
+        """Act on the text if it answers anything that is waiting."""
+        moves = self.moves(text, is_surely_a_reply=is_surely_a_reply)
+        for offer, move in moves:
+            self.act(offer, move)
+        return bool(moves)
+
+    def moves(self, text: str, *, is_surely_a_reply: bool) -> list[tuple[Offer, Move]]:
+        answer = read_reply(text, self._policy) if self.waiting else None
+        addressed, answer = self._addressed(answer)
+        moves = (
+            (offer, next_move(offer.draft, text, answer, self.router, is_surely_a_reply=is_surely_a_reply))
+            for offer in addressed
+        )
+        return [(offer, move) for offer, move in moves if move]
+
+    def _addressed(self, answer: Answer | None) -> tuple[list[Offer], Answer | None]:
+        """With several waiting, "2 no" picks one by number, and "lesson" picks the one that is a lesson."""
+        waiting = self.waiting
+        if not answer or len(waiting) == 1:
+            return waiting, answer
+        if answer.option is not None and (answer.action or answer.names_destination):
+            return waiting[answer.option - 1 : answer.option or None][:1] * bool(answer.option), evolve(
+                answer, option=None
+            )
+        wanted = RULE_FAMILIES if answer.family in RULE_FAMILIES else (answer.family,)
+        return [offer for offer in waiting if self._family(offer) in wanted] or waiting, answer
+
+    def _family(self, offer: Offer) -> Family:
+        return self.router.target(offer.draft).family
+
+    def act(self, offer: Offer, move: Move) -> None:
+        offer.waiting_in, offer.prompt, offer.time = None, self.prompt, time.time()
+        if move.do is Do.ASK:
+            if self._is_savable(move.draft):
+                self.ask(offer, move.draft)
+        elif move.do in (Do.DECLINE, Do.GIVE_UP):
+            offer.status = Status.DECLINED
+            self.said.append(self._policy.say("declined" if move.do is Do.DECLINE else "nothing-to-capture"))
+        elif move.do is Do.NO_TRIGGER:
+            self.said.append(self._policy.say("no-trigger"))
+        else:
+            try:
+                self._save(offer, move)
+            except KmgrulesError as error:
+                # It stays answerable, so that the person can name another place.
+                self.has_failed, offer.waiting_in = True, self.name
+                self.said.append(str(error))
+
+    def _save(self, offer: Offer, move: Move) -> None:
+        policy = self._policy
+        planned = saving.plan(move.draft, move.do, self.router)
+        self.said += planned.skipped
+        if planned.conflicts:
+            self.said += [filing.describe(conflict, policy) for conflict in planned.conflicts]
+            self.ask(offer, evolve(move.draft, question=Question.CONFLICT, options=()))
+            return
+        self.written += saving.carry_out(planned, self._state, offer.key)
+        # Later offers in this turn must see the files as they are now.
+        self.router = Router(policy, Workspace(self.router.workspace.root, self.router.workspace.home))
+        offer.status, offer.draft = Status.SAVED, evolve(planned.draft, question=None, options=())
+        if move.do is Do.SAVE_TRIGGER:
+            self.said.append(
+                f"{policy.say('saved-trigger', situation=move.draft.options[0])} {policy.say('how-to-undo')}"
+            )
+            return
+        self.saved.append(offer.draft)
+        self.said += [policy.say("rerouted", **labels(offer.draft, self.router))] * move.is_rerouted
+        self.said.append(f"{saving.confirmation(offer.draft, self.router)} {policy.say('how-to-undo')}")
+        if self._family(offer) in RULE_FAMILIES and (phase := situation(offer.draft.text, policy)):
+            self.ask(offer, evolve(offer.draft, question=Question.WHEN, options=(phase,)))
+
+    def ask(self, offer: Offer, draft: Draft) -> None:
+        offer.draft, offer.waiting_in, offer.prompt = storable(draft, self._policy), self.name, self.prompt
+        self._asked.append(offer)
+
+    def ask_again(self) -> None:
+        self._asked = self.waiting
+
+    def _is_savable(self, draft: Draft) -> bool:
+        try:
+            check_savable(draft.text, self._policy)
+        except KmgrulesError as error:
+            self.has_failed = True
+            self.said.append(str(error))
+            return False
+        return True
+
+    def suggestions(self) -> tuple[Suggestion, ...]:
+        return tuple(present(offer.draft, self.router) for offer in self._shown())
+
+    def _shown(self) -> list[Offer]:
+        """Whenever one thing is asked, all that wait are listed, so that their numbers are the ones on screen."""
+        return self.waiting if self._asked or self.said else []
+
+    def message(self) -> str:
+        prompts = [self._prompt_for(offer.draft) for offer in self._shown()]
+        if len(prompts) > 1:
+            prompts = [f"[{number}] {prompt}" for number, prompt in enumerate(prompts, 1)] + [
+                self._policy.say("several")
+            ]
+        return "\n".join([*self._state.notices, *self.said, *prompts])
+
+    def _prompt_for(self, draft: Draft) -> str:
+        question = question_text(draft, self.router) if draft.question in _FOLLOW_UPS else None
+        return question or present(draft, self.router).render()

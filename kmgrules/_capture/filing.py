@@ -1,0 +1,153 @@
+"""Plan the edits that file a draft, and find what is in the way."""
+
+import json
+from datetime import date
+from fnmatch import fnmatchcase
+from itertools import count
+from pathlib import PurePosixPath
+
+from kmgrules._decide.compare import Parsed, relate, worth_parsing
+from kmgrules._decide.draft import Draft
+from kmgrules._decide.routing import RULE_FAMILIES
+from kmgrules._errors import WriteError
+from kmgrules._policy.policy import Compiled, fill
+from kmgrules._policy.schema import Target
+from kmgrules._vocabulary import Relation, Scope
+from kmgrules._workspace.document import Document, Entry, real_path
+from kmgrules._workspace.git import ensure_ignored
+from kmgrules._workspace.inventory import Inventory, SavedRule
+from kmgrules._workspace.platforms import is_met
+from kmgrules._workspace.rulefile import ExistingRule, RuleFile
+from kmgrules._workspace.safe_text import check_savable, holds_secret, inert
+from kmgrules._workspace.writer import Edits
+
+Conflict = tuple[Relation, SavedRule]
+_TITLE_CHARACTERS = 60
+_INDEX_CHARACTERS = 80
+
+
+def conflicts(draft: Draft, inventory: Inventory, edits: Edits) -> list[Conflict]:
+    """The duplicates and contradictions in the target and the other files in force."""
+    policy, file = edits.policy, draft.file or ""
+    text = inert(draft.text)
+    if _target(draft, policy).family not in RULE_FAMILIES:
+        folder, _, name = file.rpartition("/")
+        siblings = (f"{folder}/{other}" for other in edits.workspace.names(f"{folder}/") if other.endswith(name[-12:]))
+        wanted = [inert(sentence) for sentence in _sentences(draft.text, policy)]
+        same = (shown for shown, content in inventory.texts(siblings) if all(part in content for part in wanted))
+        return [(Relation.SAME, SavedRule(shown, ExistingRule(text, 0, 0, is_item=False))) for shown in same]
+    new = Parsed(text, policy)
+    is_near = worth_parsing(new)
+    near = (saved for saved in inventory.rules(file) if is_near(saved.rule.text))
+    found = ((relate(new, Parsed(saved.rule.text, policy)), saved) for saved in near)
+    return [conflict for conflict in found if conflict[0] is not Relation.DIFFERENT]
+
+
+def describe(conflict: Conflict, policy: Compiled) -> str:
+    relation, saved = conflict
+    return policy.say(
+        "duplicate" if relation is Relation.SAME else "contradiction", place=saved.place, text=saved.rule.text
+    )
+
+
+def remove(replaced: list[Conflict], edits: Edits) -> None:
+    """Only a list item that is one rule is removed: anything more would take other text with it."""
+    for _, saved in sorted(replaced, key=lambda conflict: -conflict[1].rule.start):
+        document, rule = edits.open(saved.file), saved.rule
+        file = RuleFile(document.text, edits.policy)
+        nested = [other for other in file.rules() if rule.start < other.start < rule.end]
+        is_one_rule = rule.is_item and not nested and len(edits.policy.reader.sentences(rule.text)) == 1
+        if not is_one_rule or file.generated_notice or file.is_managed(rule.start):
+            reason = "is managed by another tool" if is_one_rule else "says more than this one rule"
+            raise WriteError(
+                f"{saved.place} {reason}, so it was not replaced. Nothing was written: edit it by hand, or keep both."
+            )
+        document.entries.append(Entry("", "".join(file.lines[rule.start : rule.end])))
+        document.splice(rule.start, rule.end, [])
+
+
+def prepare(draft: Draft, edits: Edits) -> None:
+    """What must come before any edit to the target."""
+    check_savable(draft.text, edits.policy)
+    file = draft.file or ""
+    if _target(draft, edits.policy).ignored and not file.startswith("~/"):
+        ensure_ignored(real_path(file, edits.workspace, edits.policy), edits)
+
+
+def add(draft: Draft, edits: Edits) -> str:
+    """Returns the file that the draft goes in."""
+    policy, target, file = edits.policy, _target(draft, edits.policy), draft.file or ""
+    values = {"text": inert(draft.text), "date": date.today().isoformat()}
+    if target.family not in RULE_FAMILIES:
+        return _add_note(draft, target, values, edits)
+    has_reason = draft.why and target.why and not holds_secret(draft.why, policy)
+    detail = fill(target.why, {"why": inert(draft.why)}) if has_reason else ""
+    _add_item(_open(file, edits), policy, fill(target.entry, values), detail, target.section)
+    return file
+
+
+def add_trigger(draft: Draft, situation: str, edits: Edits) -> None:
+    policy = edits.policy
+    check_savable(situation, policy)
+    document = _open(policy.model.layout.triggers_file[_target(draft, policy).level], edits)
+    entry = fill(policy.model.files.trigger_entry, {"text": inert(draft.text)})
+    _add_item(document, policy, entry, section=inert(situation[:1].upper() + situation[1:]))
+
+
+def _target(draft: Draft, policy: Compiled) -> Target:
+    return policy.model.target[draft.scope or Scope.PROJECT_RULE]
+
+
+def _open(shown: str, edits: Edits) -> Document:
+    document, model, workspace = edits.open(shown), edits.policy.model, edits.workspace
+    if document.text.strip():
+        return document
+    order = model.files.first_match
+    if document.on_disk is None and shown in order and is_met(model.files.first_match_when, workspace):
+        loaded = next((name for name in order if workspace.probe("file", name)), shown)
+        if order.index(loaded) > order.index(shown):
+            raise WriteError(
+                f"Creating {shown} would hide {loaded} from Zed. Nothing was written: choose another target."
+            )
+    for start in model.new_file.values():
+        if any(fnmatchcase(shown, name) for name in start.names) and (not start.when or is_met(start.when, workspace)):
+            document.append(start.text.splitlines())
+            break
+    return document
+
+
+def _add_item(
+    document: Document, policy: Compiled, text: str, detail: str = "", section: str = "", *, at_end: bool = False
+) -> None:
+    at, before, entry, after = RuleFile(document.text, policy).place(
+        document.shown, text, detail, section, at_end=at_end
+    )
+    document.splice(at, at, before + entry + after)
+    document.entries.append(Entry("\n".join(entry)))
+
+
+def _add_note(draft: Draft, target: Target, values: dict[str, str], edits: Edits) -> str:
+    policy, wanted = edits.policy, PurePosixPath(draft.file or "")
+    names = (str(wanted.with_stem(f"{wanted.stem}-{number}") if number > 1 else wanted) for number in count(1))
+    document = next(document for document in map(edits.open, names) if document.on_disk is None)
+    title = _shorten(draft.text.rstrip("."), _TITLE_CHARACTERS)
+    parts = {name: list[str]() for name in target.parts}
+    for sentence in _sentences(draft.text, policy) if parts else ():
+        fitting = (name for name, pattern in target.parts.items() if policy.occurs(pattern, sentence))
+        parts[next(fitting, [*parts][-1])].append(sentence)
+    sections = {name: inert(" ".join(said)) or policy.say("not-stated") for name, said in parts.items()}
+    heading = {"title": inert(title), "description": json.dumps(inert(title), ensure_ascii=False)}
+    document.rewrite(fill(target.entry, {**values, **heading, **sections}))
+    if target.index:
+        link = {"title": inert(title.replace("[", "(").replace("]", ")")), "file": document.path.name}
+        entry = fill(policy.model.files.index_entry, {**link, "text": inert(_shorten(draft.text, _INDEX_CHARACTERS))})
+        _add_item(edits.open(str(wanted.with_name(target.index))), policy, entry, at_end=True)
+    return document.shown
+
+
+def _sentences(text: str, policy: Compiled) -> list[str]:
+    return [found[0].strip() for found in policy.tokenizer.split(text, (0, len(text))) if found[0].strip()]
+
+
+def _shorten(text: str, most: int) -> str:
+    return text if len(text) <= most else text[:most].rsplit(" ", 1)[0] + "…"

@@ -1,0 +1,82 @@
+"""A file being edited in memory. Its encoding, its line endings and every untouched line stay as they were."""
+
+import os
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from attrs import frozen
+
+from kmgrules._errors import MAX_FILE_BYTES, WriteError
+from kmgrules._policy.policy import Compiled
+from kmgrules._textfile import Encoding, decode, read_bytes
+from kmgrules._workspace.markdown import split_lines
+from kmgrules._workspace.workspace import Workspace
+
+
+@frozen
+class Entry:
+    """What undo looks for, and puts back, if the file has changed since."""
+
+    added: str
+    removed: str = ""
+
+
+def real_path(shown: str, workspace: Workspace, policy: Compiled) -> Path:
+    """Follow links. A project's links were made by whoever wrote the repository, so they are held inside it."""
+    path = workspace.path(shown)
+    real = Path(os.path.realpath(path))
+    if real == path or shown.startswith("~/") or os.path.isabs(shown):
+        return real
+    if not real.is_relative_to(workspace.root) or ".git" in real.relative_to(workspace.root).parts:
+        raise WriteError(f"{shown} is a link to {real}, outside the project's own files, so it is left alone")
+    is_instructions = any(fnmatchcase(real.name.lower(), name) for name in policy.model.files.instruction_names)
+    if real.name != path.name and not (is_instructions and path.name != ".gitignore"):
+        raise WriteError(f"{shown} is a link to {real.name}, which is not an instruction file, so it is left alone")
+    return real
+
+
+def current_bytes(path: Path) -> bytes | None:
+    return read_bytes(path, MAX_FILE_BYTES) if os.path.lexists(path) else None
+
+
+class Document:
+    def __init__(self, shown: str, path: Path) -> None:
+        self.shown, self.path = shown, path
+        self.on_disk = current_bytes(path)
+        self.text, self._encoding = decode(self.on_disk, shown) if self.on_disk else ("", Encoding())
+        self.entries: list[Entry] = []
+        self.needed_by = ""  # a file that this change protects, so it is not undone while that exists
+        crlf, lf = self.text.count("\r\n"), self.text.count("\n")
+        self.newline = "\r\n" if 2 * crlf > lf else "\r" if not lf and "\r" in self.text else "\n"
+
+    @property
+    def content(self) -> bytes | None:
+        return None if self.on_disk is None and not self.text else self._encoding.encode(self.text)
+
+    def splice(self, start: int, end: int, new: list[str]) -> None:
+        """Put `new`, given without line endings, in the place of lines `start` up to `end`."""
+        lines = split_lines(self.text)
+        head = "".join(lines[:start])
+        if head and new and not head.endswith(("\n", "\r")):
+            head += self.newline
+        self.text = head + "".join(line + self.newline for line in new) + "".join(lines[end:])
+
+    def append(self, new: list[str]) -> None:
+        end = len(split_lines(self.text))
+        self.splice(end, end, new)
+
+    def rewrite(self, text: str) -> None:
+        """Replace the whole content; `text` uses line feeds."""
+        self.entries.append(Entry(text, self.text))
+        self.text = text.replace("\n", self.newline)
+
+    def take_back(self, entry: Entry) -> bool:
+        """Remove the last copy of an entry's lines. False if they are no longer there."""
+        lines = [line.rstrip() for line in split_lines(self.text)]
+        wanted = [line.rstrip() for line in split_lines(entry.added)]
+        restored = [line.rstrip("\r\n") for line in split_lines(entry.removed)]
+        for at in range(len(lines) - len(wanted), -1, -1):
+            if not wanted or (lines[at] == wanted[0] and lines[at : at + len(wanted)] == wanted):
+                self.splice(at, at + len(wanted), restored)
+                return True
+        return False

@@ -1,0 +1,72 @@
+"""Keep a personal file out of the repository."""
+
+import subprocess
+from pathlib import Path
+
+from kmgrules._errors import WriteError
+from kmgrules._workspace.document import Entry
+from kmgrules._workspace.workspace import Workspace
+from kmgrules._workspace.writer import Edits
+
+_IGNORE_FILE = ".gitignore"
+
+
+def _git(root: Path, *arguments: str) -> tuple[bool | None, str]:
+    """Yes or no, or None if git is missing or cannot read the repository; and what it printed."""
+    # A repository's own configuration could name a program for git to run.
+    command = [
+        "git",
+        "-c",
+        "core.fsmonitor=false",
+        "--git-dir",
+        str(root / ".git"),
+        "--work-tree",
+        str(root),
+        *arguments,
+    ]
+    try:
+        done = subprocess.run(command, cwd=root, capture_output=True, stdin=subprocess.DEVNULL, timeout=10, check=False)
+    except (OSError, subprocess.TimeoutExpired):
+        return None, ""
+    return {0: True, 1: False}.get(done.returncode), done.stdout.decode(errors="replace")
+
+
+def is_tracked(name: str, workspace: Workspace) -> bool:
+    return bool(_git(workspace.root, "ls-files", "--error-unmatch", "--", name)[0])
+
+
+def is_ignored(name: str, workspace: Workspace) -> bool:
+    answer, _ = _git(workspace.root, "check-ignore", "-q", "--", name)
+    if answer is not None:
+        return answer
+    rules = workspace.root / _IGNORE_FILE
+    lines = rules.read_bytes().splitlines() if rules.is_file() else []
+    return name.encode() in (line.strip().lstrip(b"/") for line in lines)
+
+
+def ensure_ignored(path: Path, edits: Edits) -> None:
+    """Call before the file itself is opened, so that the ignore rule is written first."""
+    workspace = edits.workspace
+    name = path.relative_to(workspace.root).as_posix()
+    if is_tracked(name, workspace):
+        raise WriteError(
+            f"{name} is personal, but git tracks it. Nothing was written: run `git rm --cached {name}` first."
+        )
+    if is_ignored(name, workspace):
+        return
+    # The root's rule loses to one in a deeper folder that lets the file back in.
+    deciding = _git(workspace.root, "check-ignore", "-v", "--", name)[1].partition(":")[0]
+    folder = (
+        deciding.removesuffix(_IGNORE_FILE)
+        if deciding.endswith(f"/{_IGNORE_FILE}") and name.startswith(deciding.removesuffix(_IGNORE_FILE))
+        else ""
+    )
+    document = edits.open(folder + _IGNORE_FILE)
+    if document.content and document.text.encode() not in document.content:
+        raise WriteError(
+            f"{document.shown} is not UTF-8, so git cannot read it. Nothing was written: save it as UTF-8."
+        )
+    line = name.removeprefix(folder)
+    document.append([line])
+    document.entries.append(Entry(line))
+    document.needed_by = str(path)

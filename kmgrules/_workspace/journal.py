@@ -1,0 +1,150 @@
+"""A record of each write, made before the write, from which it can be undone.
+
+A record holds the differences and never the whole file, because a person's file may hold secrets.
+"""
+
+import hashlib
+import os
+from base64 import b64decode, b64encode
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+from attrs import Factory, asdict, define, frozen
+
+from kmgrules._workspace.atomic import temporary_name
+from kmgrules._workspace.document import Document, Entry, current_bytes
+from kmgrules._workspace.state import State
+
+_KEPT = 200
+
+
+def digest(content: bytes | None) -> str | None:
+    return None if content is None else hashlib.sha256(content).hexdigest()
+
+
+@frozen
+class Change:
+    path: str
+    before: str | None
+    after: str | None
+    hunks: list[tuple[int, int, str]]  # in the new bytes: start, end, and what stood there, as base64
+    entries: list[Entry]
+    new_folders: list[str]
+    needed_by: str
+
+    @classmethod
+    def of(cls, document: Document, before: bytes | None) -> "Change":
+        after = document.content
+        new_folders = [str(folder) for folder in document.path.parents if not folder.exists()]
+        hunks = list(_hunks(before or b"", after or b""))
+        return cls(
+            str(document.path),
+            digest(before),
+            digest(after),
+            hunks,
+            [*document.entries],
+            new_folders,
+            document.needed_by,
+        )
+
+    def reverse(self, after: bytes) -> bytes | None:
+        for start, end, removed in reversed(self.hunks):
+            after = after[:start] + b64decode(removed) + after[end:]
+        return None if self.before is None else after
+
+
+@define
+class Record:
+    name: str
+    summary: str
+    offer: str = ""
+    process: int = Factory(os.getpid)
+    is_finished: bool = False
+    changes: list[Change] = Factory(list)
+
+
+class Journal:
+    """Use only while the state is locked."""
+
+    def __init__(self, state: State) -> None:
+        self._state = state
+
+    def begin(self, summary: str, offer: str) -> Record:
+        names = self._names()
+        for name in names[:-_KEPT]:
+            self.drop(name)
+        return Record(f"{int(Path(names[-1]).stem) + 1 if names else 1:08}.json", summary, offer)
+
+    def save(self, record: Record) -> None:
+        self._state.store(f"journal/{record.name}", asdict(record))
+
+    def drop(self, name: str) -> None:
+        (self._state.folder / "journal" / name).unlink(missing_ok=True)
+
+    def last(self) -> Record | None:
+        """The latest write that changed anything. One that was cut short is reported, and tidied."""
+        for name in reversed(self._names()):
+            record = self._state.load(f"journal/{name}", _parse)
+            if record and not record.is_finished:
+                self._recover(record)
+            if record and record.changes:
+                return record
+        return None
+
+    def _recover(self, record: Record) -> None:
+        landed = []
+        for change in record.changes:
+            path = Path(change.path)
+            temporary_name(path, record.process).unlink(missing_ok=True)
+            is_old = digest(current_bytes(path)) == change.before
+            self._state.notices.append(
+                f"An earlier write was interrupted: {path} has its {'old' if is_old else 'new'} content."
+            )
+            landed += [] if is_old else [change]
+        record.changes, record.is_finished = landed, True
+        if landed:
+            self.save(record)
+        else:
+            self.drop(record.name)
+
+    def _names(self) -> list[str]:
+        paths = (self._state.folder / "journal").glob("*.json")
+        return sorted(path.name for path in paths if path.stem.isdecimal())
+
+
+def _parse(data: dict[str, Any]) -> Record:
+    changes = [
+        Change(
+            str(change["path"]),
+            change["before"],
+            change["after"],
+            [(int(start), int(end), str(removed)) for start, end, removed in change["hunks"]],
+            [Entry(str(entry["added"]), str(entry["removed"])) for entry in change["entries"]],
+            list(map(str, change["new_folders"])),
+            str(change["needed_by"]),
+        )
+        for change in data["changes"]
+    ]
+    return Record(
+        str(data["name"]), str(data["summary"]), str(data["offer"]), int(data["process"]), data["is_finished"], changes
+    )
+
+
+def _hunks(before: bytes, after: bytes) -> Iterator[tuple[int, int, str]]:
+    old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
+    head = _shared_start(old, new)
+    tail = _shared_start(old[head:][::-1], new[head:][::-1])
+    offsets = [0, *accumulate(map(len, new))]
+    matcher = SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail])
+    for action, old_start, old_end, start, end in matcher.get_opcodes():
+        if action != "equal":
+            removed = b"".join(old[head + old_start : head + old_end])
+            kept = len(os.path.commonprefix([removed, after[offsets[head + start] : offsets[head + end]]]))
+            yield offsets[head + start] + kept, offsets[head + end], b64encode(removed[kept:]).decode()
+
+
+def _shared_start(old: list[bytes], new: list[bytes]) -> int:
+    return next((at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))

@@ -1,0 +1,216 @@
+"""The rules in an instruction file, and the place for a new one.
+
+Adding only ever inserts whole lines, outside front matter, fences and the blocks that other tools manage.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from kmgrules._errors import WriteError
+from kmgrules._policy.policy import Compiled
+from kmgrules._workspace.markdown import Block, blocks, front_matter_end, split_lines
+
+_MARKER = re.compile(r"( {0,3})(?:([-*+])|(\d{1,8})([.)]))([ \t]{1,4})")
+_COMMENT_LINE = re.compile(r"\s*<!--(.{0,300}?)-->\s*")
+_TAG_LINE = re.compile(r"\s*<(/?)([A-Za-z][\w-]*)(?:\s[^<>]*)?>\s*")
+_COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->")
+_LISTS = ("bullet_list", "ordered_list")
+_LONGEST_LABEL = 20
+_NOTICE_LINES = 12
+_PROBE = "\n\n- probe\n"
+
+
+class ExistingRule(NamedTuple):
+    text: str
+    start: int
+    end: int  # past any nested lines
+    is_item: bool
+
+
+class Insertion(NamedTuple):
+    at: int
+    before: list[str]  # a heading or blank lines
+    entry: list[str]
+    after: list[str]
+
+
+class RuleFile:
+    def __init__(self, text: str, policy: Compiled) -> None:
+        self.lines, self._policy, self._files = split_lines(text), policy, policy.model.files
+        self.blocks = blocks(self.lines)
+
+    def rules(self) -> Iterator[ExistingRule]:
+        for earlier, block in zip([None, *self.blocks], self.blocks, strict=False):
+            if block.kind == "paragraph":
+                lines = [(at, own) for at, line in enumerate(block.text.split("\n")) if (own := self._own_words(line))]
+                item = earlier if earlier and earlier.kind == "item" else None
+                if text := " ".join(_COMMENT.sub("", " ".join(own for _, own in lines)).split()):
+                    yield ExistingRule(text, block.start + lines[0][0], (item or block).end, item is not None)
+
+    def _own_words(self, line: str) -> str:
+        """A line less its label, or nothing if the line only annotates a rule."""
+        label, colon, rest = line.partition(":")
+        if not colon or len(label) > _LONGEST_LABEL:
+            return line
+        if self._policy.occurs(self._files.not_a_rule, label + colon):
+            return ""
+        return rest.removeprefix("**") if self._policy.occurs(self._files.rule_label, label + colon) else line
+
+    def is_managed(self, line: int) -> bool:
+        at = bisect_right(self._managed, (line, len(self.lines) + 1))
+        return at > 0 and line < self._managed[at - 1][1]
+
+    @cached_property
+    def generated_notice(self) -> str:
+        top = self.lines[: front_matter_end(self.lines) + _NOTICE_LINES]
+        if self._policy.occurs(self._files.ours, " ".join(line[:200] for line in top)):
+            return ""
+        for number, line in enumerate(top):
+            is_own_line = not _MARKER.match(line) and not self.is_managed(number)
+            sentences = self._policy.reader.sentences(line[:300]) if is_own_line else []
+            if any(self._policy.step(self._files.generated).occurs(self._policy.reader.whole(s)) for s in sentences):
+                return line.strip()
+        return ""
+
+    def place(self, name: str, text: str, detail: str = "", section: str = "", *, at_end: bool = False) -> Insertion:
+        """Where and how to add a list item, under `section` if one is given. `detail` becomes a nested item."""
+        if self.generated_notice:
+            start, end = self._open_block(name)
+            heading = None
+        else:
+            start, end, heading = (0, self._end, None) if at_end else self._section(text, section)
+        inside = [block for block in self._top_blocks if start <= block.start < end]
+        lists = [
+            block for block in inside if block.kind == "bullet_list" or (block.kind in _LISTS and not self._headings)
+        ]
+        if lists and not heading:
+            at, marker, before = lists[-1].end, *self._continue(lists[-1])
+        else:
+            at = (
+                max((n + 1 for n in range(start, end) if self.lines[n].strip()), default=start)
+                if end < len(self.lines)
+                else end
+            )
+            marker = self._usual_marker
+            before = [""] * bool(at and self.lines[at - 1].strip()) + ([f"## {heading}", ""] if heading else [])
+        entry = [marker + text] + ([f"{' ' * len(marker)}{self._usual_marker.lstrip()}{detail}"] if detail else [])
+        return Insertion(at, before, entry, [""] * bool(at < len(self.lines) and self.lines[at].strip()))
+
+    def _section(self, text: str, wanted: str) -> tuple[int, int, str | None]:
+        """The lines of the best section, and its heading if it has yet to be made."""
+        starts = [heading.start for heading in self._headings] + [self._end]
+        bodies = {
+            heading: (heading.end, max(end, heading.end))
+            for heading, end in zip(self._headings, starts[1:], strict=True)
+        }
+        if wanted:
+            fitting = [heading for heading in bodies if heading.text.strip("*_: ").casefold() == wanted.casefold()]
+            return (*bodies[fitting[-1]], None) if fitting else (0, self._end, wanted)
+        stems, listed = self._policy.stemmer.stems(text), [b.start for b in self._top_blocks if b.kind == "bullet_list"]
+        scores = {}
+        for heading, (start, end) in bodies.items():
+            has_list = bisect_right(listed, end - 1) > bisect_right(listed, start - 1)
+            if has_list or heading.depth > 1 or len(bodies) == 1:
+                scores[heading] = self._fitness(heading.text, stems, has_list=has_list)
+        if scores and max(scores.values()):
+            return (*bodies[max(scores, key=scores.__getitem__)], None)
+        if len(bodies) <= 1 and self._top_blocks and self._top_blocks[-1].kind in _LISTS and not self._managed:
+            return 0, self._end, None
+        return 0, self._end, self._files.default_section
+
+    def _fitness(self, heading: str, rule_stems: set[str], *, has_list: bool) -> int:
+        """A section on the rule's own topic beats a general one, and a section on another topic is no fit."""
+        policy = self._policy
+        if policy.occurs(self._files.other_section, heading):
+            return 0
+        general = [
+            sentence.quote(*match[:2])
+            for sentence, match in policy.reader.search(policy.step(self._files.general_section), heading)
+        ]
+        topic = policy.stemmer.stems(heading) - policy.stemmer.stems(" ".join(general))
+        if topic:
+            return 4 * (has_list and topic <= rule_stems)
+        is_default = heading.casefold() == self._files.default_section.casefold()
+        return bool(general) * (1 + has_list + is_default)
+
+    def _continue(self, last_list: Block) -> tuple[str, list[str]]:
+        items = [
+            b for b in self.blocks if b.kind == "item" and b.depth == 1 and last_list.start <= b.start < last_list.end
+        ]
+        found = _MARKER.match(self.lines[items[-1].start].rstrip("\r\n") + " ")
+        if not found:
+            return "- ", []
+        is_loose = len(items) > 1 and not self.lines[items[-1].start - 1].strip()
+        sign = found[2] or f"{int(found[3]) + 1}{found[4]}"
+        return found[1] + sign + found[5].replace("\t", " "), [""] * is_loose
+
+    @cached_property
+    def _usual_marker(self) -> str:
+        markers = (_MARKER.match(self.lines[block.start]) for block in self._top_blocks if block.kind == "bullet_list")
+        return next((found[0].replace("\t", " ") for found in markers if found), "- ")
+
+    @cached_property
+    def _top_blocks(self) -> list[Block]:
+        top = (block for block in self.blocks if block.depth == 0 or block.kind == "heading")
+        return [block for block in top if block.start < self._end and not self.is_managed(block.start)]
+
+    @cached_property
+    def _headings(self) -> list[Block]:
+        return [block for block in self._top_blocks if block.kind == "heading"]
+
+    @cached_property
+    def _end(self) -> int:
+        """The end of the file, or the start of a fence or comment that is never closed and would swallow a rule."""
+        last = next((block for block in reversed(self.blocks) if block.depth == 0), None)
+        if last and last.kind in ("fence", "html_block"):
+            probed = blocks(split_lines("".join(self.lines[last.start :]) + _PROBE))
+            if probed[-1].text != "probe":
+                return last.start
+        return len(self.lines)
+
+    @cached_property
+    def _managed(self) -> list[tuple[int, int]]:
+        """Line ranges between paired BEGIN and END comments, or paired tags on lines of their own."""
+        fenced = {n for block in self.blocks if block.kind == "fence" for n in range(block.start, block.end)}
+        opened: dict[str, int] = {}
+        ranges: list[tuple[int, int]] = []
+        for number, line in enumerate(self.lines):
+            name, is_closing = self._marker(line) if "<" in line and number not in fenced else (None, False)
+            if name is not None and not is_closing:
+                opened.setdefault(name, number)
+            elif name is not None and opened:
+                # A closing comment need not repeat the name of its opening one.
+                known = name if name in opened or name.startswith("<") else next(reversed(opened))
+                if (start := opened.pop(known, None)) is not None:
+                    while ranges and ranges[-1][1] > start:
+                        start = min(start, ranges.pop()[0])
+                    ranges.append((start, number + 1))
+        return ranges
+
+    def _marker(self, line: str) -> tuple[str | None, bool]:
+        if tag := _TAG_LINE.fullmatch(line):
+            return f"<{tag[2]}", bool(tag[1])
+        comment = _COMMENT_LINE.fullmatch(line)
+        for pattern in (self._files.block_starts, self._files.block_ends) if comment else ():
+            for sentence, match in self._policy.reader.search(
+                self._policy.step(pattern), comment[1] if comment else ""
+            ):
+                return " ".join(
+                    sentence.words[: match.first] + sentence.words[match.last :]
+                ), pattern is self._files.block_ends
+        return None, False
+
+    def _open_block(self, name: str) -> tuple[int, int]:
+        for start, end in self._managed:
+            if self._policy.occurs(self._files.open_block, self.lines[start]):
+                self._top_blocks = [
+                    block for block in self.blocks if block.depth == 0 and start < block.start < end - 1
+                ]
+                return start + 1, end - 1
+        raise WriteError(
+            f'{name} is generated by another tool ("{self.generated_notice[:120]}"), so a rule added there '
+            "would be lost. Nothing was written: edit its source, or choose another target."
+        )

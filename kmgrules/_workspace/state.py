@@ -1,0 +1,63 @@
+"""Our own records: private, outside the repository, versioned, and set aside if they are damaged."""
+
+import json
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from filelock import FileLock, Timeout
+
+from kmgrules._errors import InputError, WriteError
+from kmgrules._places import make_private_folder, project_state
+from kmgrules._workspace.atomic import put
+from kmgrules._workspace.workspace import Workspace
+
+_T = TypeVar("_T")
+FORMAT_VERSION = 1
+_PATIENCE = 60.0  # seconds
+
+
+class State:
+    def __init__(self, workspace: Workspace, patience: float = _PATIENCE) -> None:
+        self.folder = Path(project_state(str(workspace.root), str(workspace.home)))
+        self.notices: list[str] = []
+        # One lock for all of a person's projects, because their personal files are shared between them.
+        self._lock_file, self._patience = workspace.state / "lock", patience
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        lock = FileLock(self._lock_file, mode=0o600)
+        try:
+            make_private_folder(str(self.folder))
+            lock.acquire(self._patience)
+        except Timeout:
+            raise WriteError(f"another kmgrules is holding {self._lock_file}; nothing was written") from None
+        except OSError as error:
+            raise WriteError(f"{self.folder} cannot be used ({error.strerror}); nothing was written") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def load(self, name: str, parse: Callable[[dict[str, Any]], _T]) -> _T | None:
+        path = self.folder / name
+        try:
+            record = json.loads(path.read_bytes())
+            version = record["format"]
+            if version <= FORMAT_VERSION:
+                return parse(record)
+        except FileNotFoundError:
+            return None
+        except (ValueError, TypeError, KeyError, AttributeError, RecursionError, IsADirectoryError):
+            aside = path.with_name(f"{path.name}.corrupt-{time.time_ns()}")
+            os.rename(path, aside)
+            self.notices.append(f"{path} was corrupt, and has been set aside as {aside.name}.")
+            return None
+        raise InputError(f"{path} has format {version}, from a newer kmgrules; upgrade to use it")
+
+    def store(self, name: str, record: dict[str, Any]) -> None:
+        make_private_folder(str((self.folder / name).parent))
+        put(self.folder / name, json.dumps({"format": FORMAT_VERSION, **record}).encode(), private=True)

@@ -1,0 +1,134 @@
+"""Edit several files as one undoable write."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from difflib import unified_diff
+from pathlib import Path
+
+from kmgrules._errors import MAX_FILE_BYTES, KmgrulesError, LimitError, WriteError
+from kmgrules._policy.policy import Compiled
+from kmgrules._textfile import decode
+from kmgrules._workspace.atomic import put
+from kmgrules._workspace.document import Document, current_bytes, real_path
+from kmgrules._workspace.journal import Change, Journal, Record, digest
+from kmgrules._workspace.workspace import Workspace
+
+
+class Edits:
+    """Documents are read when opened and written by `commit`, so do both under the state's lock."""
+
+    def __init__(self, workspace: Workspace, policy: Compiled, boundary: Callable[[Path], None] | None = None) -> None:
+        self.workspace, self.policy, self._boundary = workspace, policy, boundary
+        self._documents: dict[object, Document] = {}
+
+    def open(self, shown: str) -> Document:
+        path = real_path(shown, self.workspace, self.policy)
+        found = path.stat() if path.exists() else None
+        key = (found.st_dev, found.st_ino) if found and found.st_nlink > 1 else path
+        if key not in self._documents:
+            self._documents[key] = Document(shown, path)
+        return self._documents[key]
+
+    @property
+    def changed(self) -> list[Document]:
+        return [document for document in self._documents.values() if document.content != document.on_disk]
+
+    def diff(self) -> str:
+        lines: list[str] = []
+        for document in self.changed:
+            old = decode(document.on_disk or b"", document.shown)[0].splitlines()
+            lines += unified_diff(old, document.text.splitlines(), document.shown, document.shown, n=2, lineterm="")
+        return "\n".join(lines)
+
+    def commit(self, journal: Journal | None = None, record: Record | None = None) -> list[str]:
+        """Write in the order opened. If one file fails, those already written go back. Returns what was written."""
+        documents = self.changed
+        for document in documents:
+            if self._boundary:
+                self._boundary(document.path)
+            if len(document.content or b"") > MAX_FILE_BYTES:
+                raise LimitError(f"{document.shown} would grow past the limit of 8 MiB; nothing was written")
+        if journal and record and documents:
+            record.changes += [Change.of(document, document.on_disk) for document in documents]
+            record.is_finished = False
+            _note(journal, record)
+        try:
+            _write_all(documents)
+        except KmgrulesError:
+            if journal and record:
+                del record.changes[-len(documents) :]
+            raise
+        finally:
+            if journal and record and documents:
+                _close(journal, record)
+        for document in documents:
+            document.on_disk, document.entries = document.content, []
+        return [document.shown for document in documents]
+
+
+def _note(journal: Journal, record: Record) -> None:
+    try:
+        journal.save(record)
+    except (WriteError, OSError) as error:
+        raise WriteError(
+            f"the write could not be recorded for undo, so your files keep their old content: {error}"
+        ) from None
+
+
+def _close(journal: Journal, record: Record) -> None:
+    # If this fails, the record stays open, and the next command reports what became of each file.
+    with suppress(WriteError, OSError):
+        record.is_finished = True
+        if record.changes:
+            journal.save(record)
+        else:
+            journal.drop(record.name)
+
+
+def _write_all(documents: list[Document]) -> None:
+    for at, document in enumerate(documents):
+        try:
+            # An editor takes no lock of ours.
+            if current_bytes(document.path) != document.on_disk:
+                raise WriteError(f"{document.shown} was changed by another program just now; it keeps that content")
+            put(document.path, document.content)
+        except KmgrulesError:
+            for written in reversed(documents[:at]):
+                put(written.path, written.on_disk)
+            raise
+
+
+def undo(record: Record, journal: Journal, workspace: Workspace) -> list[str]:
+    """Take a write back, file by file in reverse, and say what happened to each."""
+    report = [f"{workspace.shown(Path(change.path))}: {_take_back(change)}" for change in reversed(record.changes)]
+    journal.drop(record.name)
+    return report
+
+
+def _take_back(change: Change) -> str:
+    path = Path(change.path)
+    if change.needed_by and os.path.lexists(change.needed_by):
+        return f"kept, because {Path(change.needed_by).name} still exists"
+    if os.path.realpath(path) != change.path:
+        return "has become a link since, so it is left alone"
+    now = current_bytes(path)
+    if digest(now) == change.before:
+        return "already as it was"
+    if now is None:
+        return "no longer exists"
+    if digest(now) == change.after and digest(restored := change.reverse(now)) == change.before:
+        put(path, restored)
+        for folder in change.new_folders if restored is None else ():
+            with suppress(OSError):
+                os.rmdir(folder)
+        return "removed" if restored is None else "restored"
+    document = Document(str(path), path)
+    found = [document.take_back(entry) for entry in reversed(change.entries)]
+    if any(found):
+        put(path, document.content)
+    return (
+        "has changed since, so only our entry was removed"
+        if any(found)
+        else "has changed since, and our entry is no longer in it"
+    )

@@ -1,0 +1,48 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kmgrules import compare
+
+PAIRS = """
+same | dont force push | Never use `git push --force`.
+same | never push to main | Never push.
+same | run the linter before you push | Before pushing, run the linter and the tests.
+same | always ask before you drop a table | Never drop a table without asking me.
+same | keep modules under 400 lines | Modules must not exceed 300 lines.
+same | never pip | Use uv instead of pip.
+same | never commit tokens | Don't commit keys, tokens or certificates.
+same | Не коммитить секреты | Никогда не коммитить секреты.
+opposite | always sign tags | Never sign tags.
+opposite | use yarn | Use pnpm, not yarn.
+opposite | name files in snake_case | Name files in kebab-case.
+opposite | wrap at 100 columns | Wrap at 80 columns.
+opposite | stop asking before you push | Ask before you push.
+different | never push | Never push to main.
+different | never push to main | Never push to main without asking.
+different | run the tests | Run the unit tests.
+different | add tests | Run the tests.
+different | run the tests | Run the tests before a release.
+different | lint after merging | Lint before merging.
+different | run the linter and the tests | Run the tests.
+different | never commit keys or dumps | Never commit keys.
+different | keep modules under 200 lines | Keep modules under 300 lines.
+different | use pnpm | Use pnpm in the frontend.
+different | merge develop into release | Merge release into develop.
+different | use C++ | Use C#.
+different | run check 1 on worker 2 | Run check 3 on worker 2.
+different | stub the clock in unit tests | Never stub the clock in load tests.
+different | run containers as a non-root user | Never run containers as root.
+"""
+
+
+@pytest.mark.parametrize("line", PAIRS.strip().splitlines())
+def test_pairs(line):
+    relation, new, existing = line.split(" | ")
+    assert compare(new, existing) == relation
+
+
+@given(st.text(), st.text())
+def test_any_two_texts_compare_and_a_rule_is_the_same_as_itself(one, other):
+    assert compare(one, other) in ("same", "opposite", "different")
+    assert compare(f"Keep {one}", f"Keep {one}") == "same"

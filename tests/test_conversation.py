@@ -1,0 +1,304 @@
+import json
+import shutil
+import tempfile
+from datetime import date
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
+
+import kmgrules
+from kmgrules import Conversation, evaluate
+
+GLOB = "Always use Glob for file search"
+
+
+def talk(*texts, previous=None):
+    """Each turn has a new Conversation, as it would in a hook."""
+    return [Conversation().hear(text, previous=previous) for text in texts][-1]
+
+
+def read(project, home, shown):
+    return (home / shown[2:] if shown.startswith("~/") else project / shown).read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("reply", "file"),
+    [
+        ("yes", "knowledge/rules.md"),
+        ("project-me", "knowledge/me.md"),
+        ("personal-rule", "~/.kmgraph/rules.md"),
+        ("personal-me", "~/.kmgraph/me.md"),
+        ("agents", "AGENTS.md"),
+        ("platform", "CLAUDE.md"),
+        ("make it project me.md", "knowledge/me.md"),
+        ("user rules", "~/.kmgraph/rules.md"),
+        ("put it in my personal me", "~/.kmgraph/me.md"),
+        ("write it to CLAUDE.md", "CLAUDE.md"),
+        ("No, put it in AGENTS.md", "AGENTS.md"),
+        ("for all my projects", "~/.kmgraph/rules.md"),
+    ],
+)
+def test_each_reply_reaches_its_file(lay_out, project, home, reply, file):
+    lay_out(".claude/")
+    turn = talk("never force-push", reply)
+    assert turn.written[-1] == file
+    assert "- Never force-push." in read(project, home, file)
+    assert f"Saved to {file}. To take it back: kmgrules undo" in turn.message
+
+
+@pytest.mark.parametrize(
+    "reply", ["no", "nope", "skip", "now fix the tests", "yes, and fix the tests", "don't put it in AGENTS.md", "yes?"]
+)
+def test_nothing_is_written_without_approval_or_offered_twice(project, reply):
+    assert talk("never force-push", reply).written == ()
+    assert talk("yes").written == ()
+    assert talk("Never force-push!").suggestions == ()
+    assert [path.name for path in project.iterdir()] == [".git"]
+
+
+def test_entries_have_their_shapes(lay_out, project):
+    lay_out(".claude/", "AGENTS.md")
+    talk("never amend commits because it breaks review links", "yes", "never squash fixups", "project-me", GLOB, "yes")
+    assert (
+        project / "knowledge/rules.md"
+    ).read_text() == "# Rules\n\n- Never amend commits.\n  - Why: it breaks review links\n"
+    assert (
+        project / "knowledge/me.md"
+    ).read_text() == f"# Preferences\n\n- Never squash fixups. <!-- captured {date.today()} -->\n"
+    assert (project / "CLAUDE.md").read_text() == f"@AGENTS.md\n\n## Platform Preferences\n\n- {GLOB}.\n"
+    assert (project / ".gitignore").read_text() == "knowledge/me.md\n"
+
+
+def test_follow_up_questions(lay_out, project, home):
+    assert talk(GLOB, "platform-rule").message.startswith("Which platform file should I write to?\n1. CLAUDE.md")
+    assert talk("cursor").written == (".cursor/rules/kmgrules.mdc",)
+    assert "alwaysApply: true\n---\n" in read(project, home, ".cursor/rules/kmgrules.mdc")
+    lay_out("GEMINI.md", "~/.kmgraph/plan-rules.md", "~/.kmgraph/governance-rules.md")
+    assert talk("Never use the MCP server for tickets", "gemini").written == ("GEMINI.md",)
+    assert "Which of your rule files" in talk("never use sudo", "personal-rule").message
+    assert talk("governance").written == ("~/.kmgraph/governance-rules.md",)
+    assert talk("never use root", "personal-rule", "3").written == ("~/.kmgraph/rules.md",)
+    assert talk("Always lint", "yes").written == ()
+    assert talk("lint the staged files").suggestions[0].rule_preview == "Lint the staged files."
+    assert talk("yes").written == ("knowledge/rules.md",)
+
+
+@pytest.mark.parametrize(
+    ("place", "answer", "file", "heading"),
+    [
+        ("yes", "yes", "knowledge/triggers.md", "Before you push"),
+        ("personal-rule", "only before a release", "~/.kmgraph/triggers.md", "Before a release"),
+        ("yes", "always", None, None),
+        ("yes", "after that, run the linter", None, None),
+    ],
+)
+def test_a_phase_specific_rule_gets_a_trigger_at_its_level(project, home, place, answer, file, heading):
+    asked = talk("always run the tests before you push", place).message.splitlines()[-1]
+    assert asked == "Should this only apply in certain situations — like before you push? Or does it always apply?"
+    assert talk(answer).written == ((file,) if file else ())
+    if file:
+        assert (
+            read(project, home, file)
+            == f"# Triggers\n\n## {heading}\n\n- Apply: Always run the tests before you push.\n"
+        )
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("keep both", ["Use tabs.", "Use spaces.", "Always use spaces."]),
+        ("replace", ["Always use spaces."]),
+        ("cancel", ["Use tabs.", "Use spaces."]),
+    ],
+)
+def test_duplicates_and_contradictions_are_shown_together(lay_out, run, answer, expected):
+    lay_out({"AGENTS.md": "# Rules\n\n- Use tabs.\n", "~/.kmgraph/rules.md": "- Use spaces.\n"})
+    turn = talk("always use spaces", "yes")
+    assert turn.written == ()
+    assert 'Contradicts AGENTS.md:3: "Use tabs."' in turn.message
+    assert 'Already there, in ~/.kmgraph/rules.md:1: "Use spaces."' in turn.message
+    assert talk("yes").written == ()
+    talk(answer)
+    assert sorted(rule["text"] for rule in json.loads(run("list", "--json").stdout)) == sorted(expected)
+
+
+def test_replace_never_takes_other_text_with_it(lay_out, project):
+    lay_out({"AGENTS.md": "- Use tabs. Sign every tag.\n"})
+    assert "says more than this one rule" in talk("always use spaces", "yes", "replace").message
+    assert (project / "AGENTS.md").read_text() == "- Use tabs. Sign every tag.\n"
+
+
+@pytest.mark.parametrize(
+    ("ask", "referent", "name", "file"),
+    [
+        (
+            "remember that",
+            "The release freeze starts on Friday.",
+            "Project",
+            "memory/PROJECT-the-release-freeze-starts-on-friday.md",
+        ),
+        ("save that", "Bugs are tracked in Linear.", "Reference", "memory/REFERENCE-bugs-are-tracked-in-linear.md"),
+        (
+            "capture that",
+            "The bug came from a stale cache.",
+            "Lesson",
+            "lessons-learned/the-bug-came-from-a-stale-cache.md",
+        ),
+        ("log that", "We chose SQLite over Postgres.", "ADR", "decisions/ADR-008-we-chose-sqlite-over-postgres.md"),
+        ("note that", "Never edit vendored code.", "Rule", "knowledge/rules.md"),
+        (
+            "save that as feedback",
+            "Never edit vendored code.",
+            "Feedback",
+            "memory/FEEDBACK-project-never-edit-vendored-code.md",
+        ),
+        (
+            "add that to memory",
+            "I prefer short answers.",
+            "Feedback",
+            "~/.claude/memory/FEEDBACK-i-prefer-short-answers.md",
+        ),
+        ("add that to AGENTS.md", "The build needs Java 21.", "Rule", "AGENTS.md"),
+    ],
+)
+def test_every_capture_destination_is_written(lay_out, project, home, ask, referent, name, file):
+    lay_out("knowledge/decisions/ADR-007-old.md")
+    offered = talk(ask, previous=referent)
+    assert offered.message.startswith(f"Capturing as: {name}")
+    assert offered.message.endswith("Does that sound right, or should this go somewhere else?")
+    written = talk("sounds good").written
+    assert written[0].endswith(file)
+    assert referent in read(project, home, written[0])
+    if "memory/" in file:
+        assert f"]({file.rpartition('/')[2]}) — {referent}" in read(project, home, written[1])
+
+
+@pytest.mark.parametrize(
+    ("override", "start"),
+    [
+        ("no, make it user-level", "~/.claude/memory/PROJECT-"),
+        ("that's an ADR, not feedback", "knowledge/decisions/"),
+        ("make it a lesson instead", "knowledge/lessons"),
+    ],
+)
+def test_an_override_reroutes_and_writes_at_once(override, start):
+    turn = talk("remember that", override, previous="The release freeze starts on Friday.")
+    assert turn.message.startswith("Got it — saving as ")
+    assert turn.written[0].startswith(start)
+
+
+def test_a_lesson_holds_only_what_was_said(project, home):
+    said = "The test was flaky because of a shared folder. I fixed it with one folder per worker."
+    assert evaluate("capture that", previous=said).suggestions[0].payload()["command"] == "/kmgraph:kmg-capture-lesson"
+    text = read(project, home, talk("capture that", "yes", previous=said).written[0])
+    assert text.endswith(
+        "## Problem\n\nThe test was flaky because of a shared folder.\n\n## Solution\n\nI fixed it with one folder per worker.\n\n## Prevention\n\n_Not stated._\n"
+    )
+
+
+TWO_THINGS = "The launch is on Friday. We chose SQLite over Postgres."
+
+
+@pytest.mark.parametrize("choice", ["1", "the first one", "the one about the launch"])
+def test_an_ambiguous_referent_is_asked_about(choice):
+    assert talk("remember that", previous=TWO_THINGS).message == (
+        'What do you mean by "that"? Did you mean:\n- The launch is on Friday.\n- We chose SQLite over Postgres.\n- Something else?'
+    )
+    assert talk(choice).suggestions[0].rule_preview == "The launch is on Friday."
+
+
+def test_after_one_clarifying_question_the_type_is_asked():
+    assert talk("remember that", "hmm", previous=TWO_THINGS).message.endswith("What type should I capture this as?")
+    assert talk("a decision").written[0].startswith("knowledge/decisions/ADR-001-")
+
+
+def test_either_of_two_suggestions_can_be_accepted():
+    assert "[2] Want me" in talk("figured it out — and from now on always invalidate on write").message
+    assert talk("2 yes").written == ("knowledge/rules.md",)
+    assert talk("no").written == ()
+
+
+def test_conversations_do_not_answer_each_other():
+    Conversation("one").hear("never force-push")
+    assert Conversation("two").hear("yes").written == ()
+    assert Conversation("one").reply("what?").suggestions[0].rule_preview == "Never force-push."
+    assert Conversation("one").reply("yes").written == ("knowledge/rules.md",)
+
+
+@pytest.mark.parametrize("secret", ["ghp_" + "a1B2" * 9, "password=hunter2024", "postgres://app:s3cret@db/app"])
+def test_a_secret_is_refused_and_never_stored(home, secret):
+    assert "secret" in talk(f"always log in with {secret}").message
+    talk("never force-push", previous=f"I used {secret} for it.")
+    assert not any(secret in path.read_text() for path in home.rglob("*") if path.is_file())
+
+
+def test_corrupt_state_is_set_aside_and_reported(home):
+    talk("never force-push")
+    [state] = home.rglob("offers.json")
+    assert state.stat().st_mode & 0o077 == 0
+    state.write_text("{oops")
+    assert "set aside" in talk("hello").message
+    assert [path.read_text() for path in home.rglob("offers.json.corrupt-*")] == ["{oops"]
+
+
+RULES = {
+    "never force-push": "Never force-push.",
+    "always sign tags": "Always sign tags.",
+    "never skip the linter": "Never skip the linter.",
+}
+
+
+class Talk(RuleBasedStateMachine):
+    """The files hold exactly the rules that were approved straight after their one offer, and not undone."""
+
+    def __init__(self):
+        super().__init__()
+        self.folder = Path(tempfile.mkdtemp())
+        self.places = {"cwd": self.folder / "project", "home": self.folder / "home"}
+        (self.folder / "project/.git").mkdir(parents=True)
+        self.offered, self.waiting, self.saved = set(), {}, []
+
+    def hear(self, name, text):
+        return Conversation(name, **self.places).hear(text)
+
+    @rule(name=st.sampled_from("ab"), text=st.sampled_from(list(RULES)))
+    def state_a_rule(self, name, text):
+        assert bool(self.hear(name, text).suggestions) == (text not in self.offered)
+        if text not in self.offered or self.waiting.get(name) == text:
+            self.waiting[name] = text
+        else:
+            self.waiting.pop(name, None)
+        self.offered.add(text)
+
+    @rule(name=st.sampled_from("ab"), text=st.sampled_from(["yes", "save rule", "agents", "personal-me", "project-me"]))
+    def approve(self, name, text):
+        assert bool(self.hear(name, text).written) == (name in self.waiting)
+        if name in self.waiting:
+            self.saved.append(RULES[self.waiting.pop(name)])
+
+    @rule(name=st.sampled_from("ab"), text=st.sampled_from(["no", "skip", "fix the header", "yes and more"]))
+    def say_something_else(self, name, text):
+        assert not self.hear(name, text).written
+        self.waiting.pop(name, None)
+
+    @precondition(lambda self: self.saved)
+    @rule()
+    def undo(self):
+        assert self.saved.pop() in kmgrules.undo(**self.places)
+
+    @invariant()
+    def files_hold_what_was_approved(self):
+        text = "".join(path.read_text() for path in self.folder.rglob("*.md"))
+        assert {preview: text.count(preview) for preview in RULES.values()} == {
+            p: self.saved.count(p) for p in RULES.values()
+        }
+
+    def teardown(self):
+        shutil.rmtree(self.folder)
+
+
+TestTalk = Talk.TestCase
+TestTalk.settings = settings(max_examples=40, stateful_step_count=15)
