@@ -14,6 +14,10 @@ if TYPE_CHECKING:
     from kmgrules._decide.result import Result
     from kmgrules._decide.suggestion import Suggestion
     from kmgrules._errors import InputError, KmgrulesError, LimitError, PolicyError, WriteError
+    from kmgrules._evolve.api import Evolution, plan_evolution, prevention_points
+    from kmgrules._evolve.applying import EvolutionReport
+    from kmgrules._evolve.candidates import Candidate
+    from kmgrules._evolve.points import PreventionPoint
     from kmgrules._policy.policy import Policy
     from kmgrules._vocabulary import Kind, Relation, Scope
     from kmgrules._workspace.platforms import PlatformDetection
@@ -40,13 +44,20 @@ _HOMES = {
     "_decide.result": "Result",
     "_decide.suggestion": "Suggestion",
     "_errors": "InputError KmgrulesError LimitError PolicyError WriteError",
+    "_evolve.api": "Evolution plan_evolution prevention_points",
+    "_evolve.applying": "EvolutionReport",
+    "_evolve.candidates": "Candidate",
+    "_evolve.points": "PreventionPoint",
     "_policy.policy": "Policy",
     "_vocabulary": "Kind Relation Scope",
     "_workspace.platforms": "PlatformDetection",
 }
 
 __all__ = [
+    "Candidate",
     "Conversation",
+    "Evolution",
+    "EvolutionReport",
     "InputError",
     "Kind",
     "KmgrulesError",
@@ -54,6 +65,7 @@ __all__ = [
     "PlatformDetection",
     "Policy",
     "PolicyError",
+    "PreventionPoint",
     "Relation",
     "Result",
     "Scope",
@@ -64,5 +76,7 @@ __all__ = [
     "detect_platform",
     "evaluate",
     "load_policy",
+    "plan_evolution",
+    "prevention_points",
     "undo",
 ]

@@ -29,6 +29,9 @@ different | never commit keys or dumps | Never commit keys.
 different | keep modules under 200 lines | Keep modules under 300 lines.
 different | use pnpm | Use pnpm in the frontend.
 different | merge develop into release | Merge release into develop.
+different | never delete comments | Never add comments.
+different | services must not import handlers | Handlers must not import services.
+different | rotate keys at least every 30 days | Rotate keys at least every 90 days.
 different | use C++ | Use C#.
 different | run check 1 on worker 2 | Run check 3 on worker 2.
 different | stub the clock in unit tests | Never stub the clock in load tests.

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Exit, Option, Typer
 
 from kmgrules import __version__
-from kmgrules._cli import add, check, policy, saved
+from kmgrules._cli import add, check, evolve, policy, saved
 from kmgrules._cli.terminal import say, warn
 from kmgrules._errors import KmgrulesError
 
@@ -17,6 +17,7 @@ app.command()(add.add)
 app.command()(saved.review)
 app.command("list")(saved.list_rules)
 app.command()(saved.undo)
+app.command()(evolve.evolve)
 app.add_typer(policy.app, name="policy")
 
 

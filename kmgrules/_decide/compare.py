@@ -72,7 +72,9 @@ def _satisfies(old: Directive, new: Directive) -> bool:
         return False
     ours, theirs = ours | new.implied, theirs | old.implied
     if old.forbids:
-        return _is_covered(old, ours, *_CORE) and _is_covered_whole(new, theirs)
+        # "Never add comments" has the terms of "never delete comments", less the verb.
+        verbs = [run.terms[0] for run in new.runs if run.part is Part.MAIN][:1]
+        return theirs.issuperset(verbs) and _is_covered(old, ours, *_CORE) and _is_covered_whole(new, theirs)
     return new.terms(*_CORE) <= theirs and not _is_narrower(old, ours)
 
 
@@ -152,6 +154,11 @@ def _is_narrower(old: Directive, terms: set[str]) -> bool:
 
 def _is_swapped(old: Directive, new: Directive) -> bool:
     """ "Merge main into the branch" and "merge the branch into main" have the same words."""
+    shared = old.terms(*_CORE) & new.terms(*_CORE)
+    orders = ([*dict.fromkeys(term for run in one.runs for term in run.terms if term in shared)] for one in (old, new))
+    moved = [at for at, (theirs, ours) in enumerate(zip(*orders, strict=True)) if theirs != ours]
+    if len(moved) == 2 and moved[1] - moved[0] > 1 and not any(run.is_listed for run in (*old.runs, *new.runs)):
+        return True
     return any(
         old.terms(Part.MAIN) & new.terms(part) - new.terms(Part.MAIN)
         and new.terms(Part.MAIN) & old.terms(part) - old.terms(Part.MAIN)
@@ -163,8 +170,9 @@ def _clash(new: Directive, old: Directive, policy: Compiled) -> bool:
     ours, theirs = new.terms(*_CORE), old.terms(*_CORE)
     for rivals in () if new.forbids or old.forbids else policy.rival_terms:
         if ours & rivals and theirs & rivals and not ours & theirs & rivals:
-            is_one_subject = ours - rivals <= theirs or theirs - rivals <= ours
-            return (is_one_subject or _share(new, old, Part.PLACE)) and _can_meet(new, old, rivals)
+            is_one_subject = ours - rivals <= theirs or theirs - rivals <= ours or len(ours & theirs) > 2
+            chosen = {term for one in (new, old) for run in one.runs if rivals & {*run.terms} for term in run.terms}
+            return (is_one_subject or _share(new, old, Part.PLACE)) and _can_meet(new, old, frozenset(chosen))
     if not _can_meet(new, old):
         return False
     if _refuses(new, old) or _refuses(old, new):
@@ -183,7 +191,7 @@ def _refuses(refusing: Directive, wanting: Directive) -> bool:
     if not refusing.forbids:
         rejected = refusing.terms(Part.REJECTED) - stated
         head = next((set(run.terms) - stated for run in refusing.runs if run.part is Part.REJECTED), rejected)
-        return bool(head) and head <= wanting.terms(Part.MAIN) and len(rejected - wanted) <= len(rejected) // 2
+        return bool(head) and head <= wanting.terms(*_CORE) and len(rejected - wanted) <= len(rejected) // 2
     if refusing.needs_consent and not wanting.terms(Part.MAIN) <= stated:
         return False
     if _is_covered(refusing, wanted | wanting.implied, *_CORE) and wanted & stated:
@@ -228,8 +236,10 @@ class RuleIndex(Generic[_T]):
     def related(self, rule: Parsed) -> Iterator[tuple[Relation, _T, float]]:
         """The rules that share much with this one, in the order added: the relation, the item, and the share."""
         shared = Counter(chain.from_iterable(self._filed.get(key, ()) for key in self._keys(rule)))
+        for number in self._filed.get(rule.wording, ()):
+            shared[number] += len(rule.terms)
         least, sizes = _smallest(rule), self._smallest
-        for number in sorted(n for n, count in shared.items() if 2 * count > least or 2 * count > sizes[n]):
+        for number in sorted(n for n, count in shared.items() if 3 * count >= 2 * least or 3 * count >= 2 * sizes[n]):
             other, item = self._rules[number]
             yield relate(rule, other), item, len(rule.terms & other.terms) / max(len(rule.terms), 1)
 

@@ -112,7 +112,7 @@ def _apply(role: Role, directive: Directive, part: Part) -> Part:
         directive.forbids, directive.is_exclusive = directive.needs_consent, False
     elif role in (Role.AT_MOST, Role.AT_LEAST):
         directive.limit = directive.limit or role
-    elif role is Role.PLACE and is_in_condition:
+    elif role is Role.PLACE and is_in_condition and not (part is Part.REJECTED and directive.terms(part)):
         return part
     directive.is_exclusive |= role is Role.ONLY
     directive.is_permission |= role is Role.MAY
@@ -167,7 +167,9 @@ def _plain(sentence: Sentence, at: int, policy: Compiled) -> Iterator[Role | str
         yield float(word)
     elif word in policy.stemmer.small_words:
         yield Role.FILLER
-    elif word.replace("-", "").isalpha() and not word.startswith(("-", policy.model.comparison.negative_prefix)):
+    elif word.replace("-", "").replace("'", "").isalpha() and not word.startswith(
+        ("-", policy.model.comparison.negative_prefix)
+    ):
         yield from map(policy.stemmer.stem, word.split("-"))
     else:
         yield word

@@ -353,6 +353,30 @@ class Secrets:
 
 
 @frozen(kw_only=True)
+class Patches:
+    folders: tuple[ProjectPath, ...]
+    overlap: int
+    prevention: Pattern
+    solution: Pattern
+    root_cause: Pattern
+    tags: Pattern
+    other: Pattern
+    instruction: Pattern
+    description: Pattern
+    stated_rule: Pattern
+    not_a_point: Pattern
+    generic: Pattern
+    generic_within: int
+    qualifier: Pattern
+    independent: Pattern
+    workflow: Pattern
+    skill_folders: tuple[ProjectPath, ...]
+    skill_prefixes: Texts
+    default_skills: Texts
+    scripts: Mapping[str, str]
+
+
+@frozen(kw_only=True)
 class Model:
     language: Language
     spelling: Mapping[str, str]
@@ -385,4 +409,7 @@ class Model:
     files: Files
     new_file: Mapping[str, NewFile]
     secrets: Secrets
+    patches: Patches
+    skill: Mapping[str, Pattern]
+    category: Mapping[str, Pattern]
     messages: Mapping[str, Mapping[str, str]]

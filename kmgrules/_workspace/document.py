@@ -40,10 +40,14 @@ def current_bytes(path: Path) -> bytes | None:
 
 
 class Document:
-    def __init__(self, shown: str, path: Path) -> None:
+    def __init__(self, shown: str, path: Path, *, is_unreadable: bool = False) -> None:
+        """An unreadable file starts as empty text, and is removed unless it is given some."""
         self.shown, self.path = shown, path
         self.on_disk = current_bytes(path)
-        self.text, self._encoding = decode(self.on_disk, shown) if self.on_disk else ("", Encoding())
+        self.text, self._encoding = (
+            decode(self.on_disk, shown) if self.on_disk and not is_unreadable else ("", Encoding())
+        )
+        self.when_empty = None if is_unreadable or self.on_disk is None else self._encoding.mark
         self.entries: list[Entry] = []
         self.needed_by = ""  # a file that this change protects, so it is not undone while that exists
         crlf, lf = self.text.count("\r\n"), self.text.count("\n")
@@ -51,7 +55,7 @@ class Document:
 
     @property
     def content(self) -> bytes | None:
-        return None if self.on_disk is None and not self.text else self._encoding.encode(self.text)
+        return self._encoding.encode(self.text) if self.text else self.when_empty
 
     def splice(self, start: int, end: int, new: list[str]) -> None:
         """Put `new`, given without line endings, in the place of lines `start` up to `end`."""

@@ -14,6 +14,7 @@ from typing import Any
 
 from attrs import Factory, asdict, define, frozen
 
+from kmgrules._textfile import decode
 from kmgrules._workspace.atomic import temporary_name
 from kmgrules._workspace.document import Document, Entry, current_bytes
 from kmgrules._workspace.state import State
@@ -80,6 +81,17 @@ class Journal:
 
     def save(self, record: Record) -> None:
         self._state.store(f"journal/{record.name}", asdict(record))
+
+    def adopt(self, record: Record, document: Document, before: bytes | None) -> None:
+        """Add to a record what somebody else has just done to a file."""
+        if before != document.on_disk:
+            old_lines = set(decode(before or b"", document.shown)[0].splitlines())
+            document.entries = [
+                Entry(line) for line in document.text.splitlines() if line.strip() and line not in old_lines
+            ]
+            record.changes.append(Change.of(document, before))
+            record.is_finished = True
+            self.save(record)
 
     def drop(self, name: str) -> None:
         (self._state.folder / "journal" / name).unlink(missing_ok=True)

@@ -89,15 +89,32 @@ class RuleFile:
         if lists and not heading:
             at, marker, before = lists[-1].end, *self._continue(lists[-1])
         else:
-            at = (
-                max((n + 1 for n in range(start, end) if self.lines[n].strip()), default=start)
-                if end < len(self.lines)
-                else end
-            )
+            at = max(self._last_line_before(end), start) if end < len(self.lines) else end
             marker = self._usual_marker
             before = [""] * bool(at and self.lines[at - 1].strip()) + ([f"## {heading}", ""] if heading else [])
         entry = [marker + text] + ([f"{' ' * len(marker)}{self._usual_marker.lstrip()}{detail}"] if detail else [])
         return Insertion(at, before, entry, [""] * bool(at < len(self.lines) and self.lines[at].strip()))
+
+    def end_of_file(self) -> Insertion:
+        """After everything else, whatever the sections and their style."""
+        at = self._last_line_before(self._end)
+        follows_list = (
+            self._top_blocks and self._top_blocks[-1].kind == "bullet_list" and self._top_blocks[-1].end == at
+        )
+        return Insertion(at, [""] * bool(at and not follows_list), [], [""] * (at == self._end < len(self.lines)))
+
+    def end_of_section(self, title: str) -> tuple[int, list[str]]:
+        """The line after a section and its subsections, and the heading to add there if there is no such section."""
+        own = next((heading for heading in self._headings if heading.text == title), None)
+        later = (
+            heading.start
+            for heading in self._headings
+            if own and heading.start > own.start and heading.depth <= own.depth
+        )
+        return self._last_line_before(next(later, self._end)), [] if own else ["", f"## {title}"]
+
+    def _last_line_before(self, end: int) -> int:
+        return next((at + 1 for at in range(end - 1, -1, -1) if self.lines[at].strip()), 0)
 
     def _section(self, text: str, wanted: str) -> tuple[int, int, str | None]:
         """The lines of the best section, and its heading if it has yet to be made."""

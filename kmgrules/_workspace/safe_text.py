@@ -7,8 +7,9 @@ from kmgrules._policy.policy import Compiled
 from kmgrules._printable import without_controls
 
 _CODE_SPAN = re.compile(r"((?<!`)(`++)(?:[^`]++|(?!\2(?!`))`++)++\2(?!`))")
-_MENTION = re.compile(r"(?<![\w`])@[\w.~/\\-]*[\w/]")
+_MENTION = re.compile(r"(?<![^\W_])@[\w.~/\\@-]*[\w/]")
 _BLOCK_OPENER = re.compile(r"#{1,6}(?=\s|$)|[>|<]|[-+*](?=\s|$)|[-=_*~]{3}|\[[^\]]*\]:|\d+(?=[.)](?:\s|$))")
+_FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})(.*)")
 _KEY_SHAPES = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY|://[^\s/:@]{1,100}:[^\s/@$<{*]{3,100}@")
 _LONG_RUN = re.compile(r"[A-Za-z0-9+]{32,}")
 
@@ -48,6 +49,17 @@ def inert(text: str) -> str:
         return line
     at = opener.end() if opener[0].isdigit() else 0
     return f"{line[:at]}\\{line[at:]}"
+
+
+def inert_block(text: str) -> str:
+    """A line of prose, then any fenced templates: those stay verbatim, and are closed if they were left open."""
+    lines, closing = list[str](), ""
+    for line in without_controls(text).split("\n"):
+        fence = _FENCE.match(line) if lines else None
+        lines.append(line if closing or fence else inert(line))
+        if fence and (not closing or (fence[1].startswith(closing) and not fence[2].strip())):
+            closing = "" if closing else fence[1]
+    return "\n".join(lines + [closing] * bool(closing))
 
 
 def _inert_prose(text: str) -> str:

@@ -30,6 +30,12 @@ class Edits:
             self._documents[key] = Document(shown, path)
         return self._documents[key]
 
+    def set_aside(self, shown: str, new_name: str) -> None:
+        """Keep a file's bytes, whatever they are, under another name."""
+        path = real_path(shown, self.workspace, self.policy)
+        self.open(new_name).when_empty = current_bytes(path)
+        self._documents[path] = Document(shown, path, is_unreadable=True)
+
     @property
     def changed(self) -> list[Document]:
         return [document for document in self._documents.values() if document.content != document.on_disk]

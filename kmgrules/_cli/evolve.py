@@ -1,0 +1,117 @@
+"""`kmgrules evolve`"""
+
+import re
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option
+
+from kmgrules._cli.terminal import ask, policy_here, say, say_json, with_progress
+from kmgrules._errors import KmgrulesError
+from kmgrules._evolve.applying import EvolutionReport, apply
+from kmgrules._evolve.candidates import Candidate
+from kmgrules._evolve.plan import Plan, make_plan, render, render_candidate
+from kmgrules._evolve.points import CODE, WORKFLOW, find_skill
+from kmgrules._evolve.project import Project
+from kmgrules._workspace.workspace import Workspace
+
+_BATCH = 4
+
+
+class Choice(StrEnum):
+    ALL = "all"
+    NONE = "none"
+
+
+def evolve(
+    patches: Annotated[Path | None, Option(help="Read this folder instead of .unikit/code/patches.")] = None,
+    choice: Annotated[Choice | None, Option("--apply", help="Do not ask: apply all, or skip all.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show the candidates, and write nothing.")] = False,
+    as_json: Annotated[bool, Option("--json", help="Print JSON. Never asks.")] = False,
+) -> None:
+    """Turn the prevention points in patch notes into rules."""
+    project = Project(Workspace(), policy_here()._compiled)
+    plan = make_plan(project, patches, lambda found: with_progress(found, "Reading patches"))
+    if not as_json:
+        say(render(plan))
+    accepted = None
+    if not dry_run and (choice or not plan.candidates):
+        accepted = plan.candidates if choice is Choice.ALL else []
+    elif not dry_run and not as_json:
+        accepted = _approve(plan)
+    report = None if accepted is None else apply(plan, accepted, None)
+    if as_json:
+        say_json(_as_json(plan, report))
+    elif report and report.log:
+        say(f"\n{report.render()}")
+    if not report and not dry_run:
+        raise KmgrulesError("nothing was written, because nobody answered: use --apply all, --apply none or --dry-run")
+    if report and report.pending:
+        raise Exit(1)
+
+
+def _approve(plan: Plan) -> list[Candidate] | None:
+    while (answer := ask(f"\n{plan.project.say('evolve-ask')}\n>")) is not None:
+        if answer.lower() in ("1", "all", "apply all"):
+            return plan.candidates
+        if answer.lower() in ("2", "pick", "let me pick"):
+            return _pick(plan)
+        if answer.lower() in ("3", "none", "skip", "skip all"):
+            return []
+    return None
+
+
+def _pick(plan: Plan) -> list[Candidate] | None:
+    numbered, accepted = list(enumerate(plan.candidates, 1)), []
+    for start in range(0, len(numbered), _BATCH):
+        shown = dict(numbered[start : start + _BATCH])
+        say("".join(f"\n{render_candidate(number, candidate, plan.project)}\n" for number, candidate in shown.items()))
+        picked = None
+        while picked is None:
+            if (answer := ask(f"{plan.project.say('evolve-pick')}\n>")) is None:
+                return None
+            picked = _picked(answer, shown, plan.project)
+        accepted += picked
+    return accepted
+
+
+def _picked(answer: str, shown: dict[int, Candidate], project: Project) -> list[Candidate] | None:
+    if answer.lower() in ("all", "none"):
+        return list(shown.values()) if answer.lower() == "all" else []
+    picked = {}
+    for part in re.split(r"[\s,]+", answer):
+        number, _, place = part.partition("=")
+        if number not in map(str, shown):
+            return None
+        skill = find_skill(place, project.skills, project.policy) if project.skills else place
+        if place and place != CODE and not (skill and re.fullmatch(r"\w[\w.-]*", skill)):
+            say(f"{place}: not among the installed skills ({', '.join(project.skills)})")
+            return None
+        candidate = shown[int(number)]
+        picked[number] = candidate.with_type(CODE if place == CODE else f"{WORKFLOW}{skill}") if place else candidate
+    return list(picked.values())
+
+
+def _as_json(plan: Plan, report: EvolutionReport | None) -> dict[str, object]:
+    def rules(candidates: tuple[Candidate, ...] | list[Candidate]) -> list[dict[str, object]]:
+        return [
+            {name: getattr(one, name) for name in ("name", "text", "type", "sources", "tags", "notes")}
+            for one in candidates
+        ]
+
+    outcome = report or EvolutionReport()
+    return {
+        "new": [patch.name for patch in plan.new],
+        "overlap": [patch.name for patch in plan.overlap],
+        "without_points": plan.without_points,
+        "points": plan.points,
+        "covered": plan.covered,
+        "candidates": rules(plan.candidates),
+        "applied": report is not None,
+        "added": rules(outcome.added),
+        "pending": rules(outcome.pending),
+        "log": outcome.log,
+        "cursor": outcome.cursor,
+        "warnings": [*plan.warnings, *outcome.warnings],
+    }

@@ -1,0 +1,1 @@
+"""From patch notes to rules."""

@@ -1,0 +1,110 @@
+"""Sort the points into covered and uncovered, and propose each uncovered one once."""
+
+import unicodedata
+from collections import Counter
+
+from attrs import evolve, field, frozen
+
+from kmgrules._decide.compare import Parsed, RuleIndex, relate
+from kmgrules._evolve.cursor import fingerprint
+from kmgrules._evolve.points import CODE, WORKFLOW, PreventionPoint
+from kmgrules._evolve.project import Known, Project
+from kmgrules._vocabulary import Relation
+from kmgrules._workspace.safe_text import inert
+
+_NEAR = 0.6  # the share of a point's terms that makes an existing rule worth showing beside it
+_MOST_NOTES = 3
+_NAME_WORDS = 7
+
+
+@frozen(kw_only=True)
+class Candidate:
+    """A proposed rule. `notes` name the near matches and contradictions to weigh before approving it."""
+
+    text: str
+    type: str
+    sources: tuple[str, ...]
+    tags: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    _keys: tuple[str, ...] = field(default=(), repr=False)  # of the points behind it, to remember a skip
+
+    @property
+    def name(self) -> str:
+        words = self.text.partition("\n")[0].replace("`", "").replace("**", "").split()
+        return " ".join(words[:_NAME_WORDS]).rstrip(".,:;") + "…" * (len(words) > _NAME_WORDS)
+
+    def with_type(self, type: str) -> "Candidate":
+        """The same rule, sent to "code" or to another "workflow:<skill>"."""
+        return evolve(self, type=type)
+
+
+def split_template(text: str, project: Project) -> tuple[Parsed, str]:
+    """A rule's prose, as it would be saved, and its fenced template if it has one."""
+    prose, _, template = text.partition("\n")
+    return Parsed(inert(prose), project.policy), template
+
+
+def point_key(point: PreventionPoint) -> str:
+    return fingerprint(point.text)
+
+
+class Proposals:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self.candidates: list[Candidate] = []
+        self.covered = 0
+        self._earlier: dict[tuple[str, str], RuleIndex[int]] = {}
+        self._parsed: list[Parsed] = []
+
+    def add(self, point: PreventionPoint, source: str) -> None:
+        prose, template = split_template(point.text, self._project)
+        related = [found for known in self._known(point.type) for found in known.related(prose, template)]
+        if any(relation is Relation.SAME for relation, _, _ in related):
+            self.covered += 1
+            return
+        earlier = self._earlier.setdefault((point.type, template), RuleIndex(self._project.policy))
+        notes = []
+        for relation, number, _ in earlier.related(prose):
+            twin = self.candidates[number]
+            # The index holds the first wording; a broader repeat may have replaced it since.
+            is_repeat = relation is Relation.SAME
+            if is_repeat or relate(self._parsed[number], prose) is Relation.SAME:
+                merged = evolve(
+                    twin, sources=tuple(dict.fromkeys((*twin.sources, source))), keys=(*twin._keys, point_key(point))
+                )
+                self.candidates[number] = merged if is_repeat else evolve(merged, text=point.text)
+                self._parsed[number] = self._parsed[number] if is_repeat else prose
+                return
+            if relation is Relation.OPPOSITE:
+                notes.append(self._project.say("contradiction", place=twin.sources[0], text=twin.text))
+        for relation, saved, share in sorted(related, key=lambda found: (found[0] is not Relation.OPPOSITE, -found[2])):
+            if relation is Relation.OPPOSITE or (share >= _NEAR and not notes):
+                message = "contradiction" if relation is Relation.OPPOSITE else "evolve-near"
+                notes.append(self._project.say(message, place=saved.place, text=saved.rule.text))
+        earlier.add(prose, len(self.candidates))
+        self._parsed.append(prose)
+        self.candidates.append(
+            Candidate(
+                text=point.text,
+                type=point.type,
+                sources=(source,),
+                tags=point.tags or point.categories,
+                notes=(*notes[:_MOST_NOTES], *self._language_notes(point.text)),
+                keys=(point_key(point),),
+            )
+        )
+
+    def _known(self, point_type: str) -> list[Known]:
+        if point_type == CODE:
+            return [self._project.project_rules, self._project.knowledge_base]
+        return [self._project.skill_rules(point_type.removeprefix(WORKFLOW))]
+
+    def _language_notes(self, text: str) -> list[str]:
+        language = self._project.languages["rules"]
+        wanted = self._project.policy.model.patches.scripts.get(language)
+        prose = "".join(text.partition("\n")[0].split("`")[::2])
+        scripts = Counter(unicodedata.name(letter, "?").split()[0] for letter in set(filter(str.isalpha, prose)))
+        # Technical terms are Latin in any language, so any other script decides.
+        script = max(scripts.keys() - {"LATIN"}, key=scripts.__getitem__, default="LATIN")
+        is_foreign = wanted and script != wanted and (script == "LATIN" or scripts[script] > 2)
+        return [self._project.say("evolve-language", language=language)] if is_foreign else []

@@ -1,0 +1,93 @@
+"""Read one patch note: its sections, and what each says."""
+
+import re
+from collections.abc import Iterator
+from enum import Enum, auto
+from textwrap import dedent
+
+from attrs import Factory, define
+
+from kmgrules._policy.policy import Compiled
+from kmgrules._workspace.markdown import Block, blocks, split_lines
+
+_BOLD_LABEL = re.compile(r"(?:\*\*|__)([^*_\n]{1,40}?)(?::\s*(?:\*\*|__)|(?:\*\*|__)\s*(?::|$))\s*", re.MULTILINE)
+_CHECKBOX = re.compile(r"^\[[ xX]\] ")
+_LABEL_DEPTH = 7  # below every real heading
+
+
+class Section(Enum):
+    PREVENTION = auto()
+    SOLUTION = auto()
+    ROOT_CAUSE = auto()
+    TAGS = auto()
+    OTHER = auto()
+    UNTITLED = auto()
+
+
+@define
+class Note:
+    """A paragraph or a list item, with the fences and nested items that belong to it."""
+
+    text: str
+    is_item: bool = False
+    fences: list[str] = Factory(list)
+    children: list["Note"] = Factory(list)
+
+
+def sections(markdown: str, policy: Compiled) -> dict[Section, list[Note]]:
+    lines = split_lines(markdown.removeprefix("\ufeff"))
+    found: dict[Section, list[Note]] = {}
+    section, section_depth = Section.UNTITLED, 0
+    open_items: list[Note] = []
+    for block in _with_labels_as_headings(blocks(lines), policy):
+        if block.kind == "heading":
+            named = _named(block.text, policy) if block.depth > 1 or found else None
+            # A subheading inside Prevention only groups its points.
+            if block.depth <= section_depth or (named and (section is not Section.PREVENTION or named is Section.TAGS)):
+                section, section_depth = named or Section.OTHER, block.depth
+            elif block.depth > 1 and section is Section.UNTITLED:
+                section, section_depth = Section.OTHER, block.depth
+            found.setdefault(section, [])
+            continue
+        notes = found.setdefault(section, [])
+        del open_items[block.depth - (block.kind == "item") :]
+        if block.kind == "item":
+            (open_items[-1].children if open_items else notes).append(item := Note("", is_item=True))
+            open_items.append(item)
+        elif block.kind == "paragraph":
+            text = _CHECKBOX.sub("", " ".join(line.strip() for line in block.text.split("\n")))
+            if open_items:
+                open_items[-1].text = f"{open_items[-1].text} {text}".strip()
+            else:
+                notes.append(Note(text))
+        elif block.kind == "fence" and (owner := open_items or notes):
+            fence = dedent("".join(line.rstrip("\r\n") + "\n" for line in lines[block.start : block.end]))
+            owner[-1].fences.append(fence.rstrip("\n"))
+    return found
+
+
+def _named(heading: str, policy: Compiled) -> Section | None:
+    words = policy.model.patches
+    patterns = (words.prevention, words.solution, words.root_cause, words.tags, words.other)
+    return next(
+        (section for section, pattern in zip(Section, patterns, strict=False) if policy.occurs(pattern, heading)), None
+    )
+
+
+def _with_labels_as_headings(found: list[Block], policy: Compiled) -> Iterator[Block]:
+    """ "**Prevention:** never…" opens a section as a heading would. "**Date:**" owns only its own line."""
+    for block in found:
+        if block.kind != "paragraph" or block.depth or not _BOLD_LABEL.match(block.text):
+            yield block
+            continue
+        own: list[str] = []
+        for line in block.text.split("\n"):
+            label = _BOLD_LABEL.match(line)
+            named = _named(label[1], policy) if label and len(label[1].split()) < 3 else None
+            if label and named and named is not Section.OTHER:
+                yield from [block._replace(text="\n".join(own))] * bool(own)
+                yield Block("heading", block.start, block.end, label[1], _LABEL_DEPTH)
+                own = [line[label.end() :]] * bool(line[label.end() :])
+            elif not named:
+                own.append(line)
+        yield from [block._replace(text="\n".join(own))] * bool(own)

@@ -1,0 +1,99 @@
+"""Read the patches and propose rules. Nothing here writes."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from attrs import Factory, define
+
+from kmgrules._errors import KmgrulesError
+from kmgrules._evolve.candidates import Candidate, Proposals, point_key
+from kmgrules._evolve.cursor import Patch, Progress
+from kmgrules._evolve.points import CODE, WORKFLOW, extract
+from kmgrules._evolve.project import Project
+from kmgrules._workspace.safe_text import check_savable
+
+
+@define
+class Plan:
+    project: Project
+    patches: list[Patch]
+    new: list[Patch] = Factory(list)
+    overlap: list[Patch] = Factory(list)
+    candidates: list[Candidate] = Factory(list)
+    points: int = 0
+    covered: int = 0
+    skipped_before: int = 0
+    without_points: list[str] = Factory(list)
+    patterns: Counter[str] = Factory(Counter)
+    warnings: list[str] = Factory(list)
+
+
+def make_plan(project: Project, folder: Path | None, track: Callable[[list[Patch]], Iterable[Patch]] = iter) -> Plan:
+    plan, progress = Plan(project, project.patches(folder)), Progress(project.workspace)
+    plan.warnings += [project.say("evolve-corrupt", file=name) for name in progress.corrupt]
+    if plan.patches and progress.last and all(patch.name != progress.last for patch in plan.patches):
+        plan.warnings.append(project.say("evolve-missing-patch", patch=progress.last))
+    plan.new = progress.new_among(plan.patches)
+    new, tail = set(plan.new), plan.patches[max(len(plan.patches) - project.policy.model.patches.overlap, 0) :]
+    plan.overlap = [patch for patch in tail if patch not in new]
+
+    proposals = Proposals(project)
+    for patch in track([patch for patch in plan.patches if patch in new or patch in tail]):
+        points = extract(patch.text, project.policy, project.skills)
+        plan.points += len(points)
+        plan.without_points += [] if points else [patch.name]
+        plan.patterns.update({pattern for point in points for pattern in (*point.tags, *point.categories)})
+        was_seen = patch not in new or patch.key in progress.processed
+        for point in points:
+            if was_seen and point_key(point) in progress.skipped:
+                plan.skipped_before += 1
+                continue
+            try:
+                check_savable(point.text, project.policy)
+            except KmgrulesError as error:
+                project.warnings.append(f"{patch.name}: a point is left out: {error}")
+            else:
+                proposals.add(point, patch.name)
+    plan.candidates = sorted(proposals.candidates, key=lambda candidate: candidate.type != CODE)
+    plan.covered = proposals.covered
+    plan.warnings += [project.say("evolve-warning", warning=warning) for warning in dict.fromkeys(project.warnings)]
+    return plan
+
+
+def render(plan: Plan) -> str:
+    say = plan.project.say
+    if not plan.patches:
+        return "\n".join([*plan.warnings, say("evolve-no-patches")])
+    counts = {"total": len(plan.new) + len(plan.overlap), "uncovered": len(plan.candidates)}
+    lines = [
+        *plan.warnings,
+        say("evolve-analyzed", new=len(plan.new), overlap=len(plan.overlap), **counts),
+        say("evolve-extracted", points=plan.points, covered=plan.covered, **counts),
+    ]
+    lines += [say("evolve-skipped-before", count=plan.skipped_before)] if plan.skipped_before else []
+    lines += [say("evolve-no-points", patches=", ".join(plan.without_points))] if plan.without_points else []
+    if not plan.candidates:
+        return "\n".join(lines + [say("evolve-all-covered")] * (0 < plan.covered == plan.points))
+    blocks = ["\n".join(lines), say("evolve-candidates", **counts)]
+    for number, candidate in enumerate(plan.candidates, 1):
+        heading = say("evolve-code-rules" if candidate.type == CODE else "evolve-workflow-rules")
+        blocks += [heading] * (heading not in blocks) + [render_candidate(number, candidate, plan.project)]
+    return "\n\n".join(blocks)
+
+
+def render_candidate(number: int, candidate: Candidate, project: Project) -> str:
+    is_code = candidate.type == CODE
+    rows = [
+        ("evolve-source", ", ".join(candidate.sources)),
+        ("evolve-category", " ".join(f"#{tag}" for tag in candidate.tags) * is_code),
+        ("evolve-skill", "" if is_code else candidate.type.removeprefix(WORKFLOW)),
+        ("evolve-proposed", f'"{candidate.text}"'),
+        *(("evolve-note", note) for note in candidate.notes),
+    ]
+    return "\n".join(
+        [
+            f"#### {number}. {candidate.name}",
+            *(f"- **{project.say(label)}:** {value}" for label, value in rows if value),
+        ]
+    )
