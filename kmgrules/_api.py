@@ -58,14 +58,14 @@ def evaluate(
     true_facts = known_facts(facts, rules) if facts else _NO_FACTS
     own_pieces = pieces(text)
     options = rules.trigger_index.candidates(own_pieces)
-    if not options or not (options := rules.neighbours.sieve(options, text, own_pieces)):
+    if not options or not (options := rules.trigger_sieve.passing(options, text, own_pieces)):
         return SILENCE
 
     def shortlist(passage: Passage) -> list[str]:
         if len(passage.pieces) == len(own_pieces):
             return triggers_of(options)
         here = [option for option in rules.trigger_index.candidates(passage.pieces) if option in options]
-        return here and triggers_of(rules.neighbours.sieve(here, passage.text, passage.pieces))
+        return here and triggers_of(rules.trigger_sieve.passing(here, passage.text, passage.pieces))
 
     return decide(text, turns_of(previous), Router(rules, Workspace(cwd, home)), true_facts, shortlist)
 

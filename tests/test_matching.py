@@ -7,7 +7,7 @@ import kmgrules
 from kmgrules._matching.index import Index
 from kmgrules._matching.letters import pieces
 from kmgrules._matching.needs import NeedFinder
-from kmgrules._matching.neighbours import Neighbours
+from kmgrules._matching.neighbours import SieveBuilder
 from kmgrules._policy.schema import Pattern
 from kmgrules._tuning.sampling import texts_for
 from kmgrules.grammars import nodes
@@ -62,9 +62,9 @@ def test_neither_sieve_hides_a_match(source, parts):
     language, spelling = POLICY.model.language, POLICY.tokenizer.spelling
     index = Index.build({"p": NeedFinder(spelling, POLICY.stemmer.frequency).of(step)})
     breaks = POLICY.step(Pattern(language.clause_breaks.trees + language.starts_after.trees))
-    neighbours = Neighbours({"p": step}, spelling, filler=POLICY.step(language.filler), breaks=breaks)
+    builder = SieveBuilder({"p": step}, spelling, filler=POLICY.step(language.filler), breaks=breaks)
     clauses = [clause for sentence in POLICY.reader.sentences(text) for clause in POLICY.reader.clauses(sentence)]
-    is_let_through = neighbours.sieve(index.candidates(pieces(text)), text, pieces(text)) == ["p"]
+    is_let_through = builder.sieve.passing(index.candidates(pieces(text)), text, pieces(text)) == ["p"]
     assert is_let_through or not any(map(step.occurs, clauses))
 
 

@@ -143,7 +143,8 @@ class Desk:
             self.ask(offer, evolve(offer.draft, question=Question.WHEN, options=(phase,)))
 
     def ask(self, offer: Offer, draft: Draft) -> None:
-        offer.draft, offer.waiting_in, offer.prompt = storable(draft, self._policy), self.name, self.prompt
+        offer.draft, offer.waiting_in = storable(draft, self._policy), self.name
+        offer.prompt, offer.time = self.prompt, time.time()
         self._asked.append(offer)
 
     def ask_again(self) -> None:
@@ -166,13 +167,13 @@ class Desk:
         return self.waiting if self._asked or self.said else []
 
     def message(self) -> str:
-        prompts = [self._prompt_for(offer.draft) for offer in self._shown()]
+        prompts = [self.prompt_for(offer.draft) for offer in self._shown()]
         if len(prompts) > 1:
             prompts = [f"[{number}] {prompt}" for number, prompt in enumerate(prompts, 1)] + [
                 self._policy.say("several")
             ]
         return "\n".join([*self._state.notices, *self.said, *prompts])
 
-    def _prompt_for(self, draft: Draft) -> str:
+    def prompt_for(self, draft: Draft) -> str:
         question = question_text(draft, self.router) if draft.question in _FOLLOW_UPS else None
         return question or present(draft, self.router).render()

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Exit, Option, Typer
 
 from kmgrules import __version__
-from kmgrules._cli import add, check, evolve, policy, saved
+from kmgrules._cli import add, check, evolve, hosts, policy, saved, scan
 from kmgrules._cli.terminal import say, warn
 from kmgrules._errors import KmgrulesError
 
@@ -18,6 +18,9 @@ app.command()(saved.review)
 app.command("list")(saved.list_rules)
 app.command()(saved.undo)
 app.command()(evolve.evolve)
+app.command()(scan.scan)
+for command in (hosts.install, hosts.uninstall, hosts.doctor, hosts.hook, hosts.mcp):
+    app.command()(command)
 app.add_typer(policy.app, name="policy")
 
 

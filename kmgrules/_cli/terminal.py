@@ -2,7 +2,10 @@
 
 import json
 import sys
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator, Sized
+from contextlib import contextmanager
+from functools import partial
 from typing import TypeVar
 
 from kmgrules._errors import MAX_MESSAGE_BYTES, LimitError
@@ -13,6 +16,7 @@ from kmgrules._textfile import decode
 from kmgrules._workspace.workspace import Workspace
 
 _T = TypeVar("_T")
+_SECONDS_BETWEEN_LINES = 3
 
 
 def say(text: object = "") -> None:
@@ -51,13 +55,33 @@ def text_argument(text: str) -> str:
     return decode(data, "standard input")[0]
 
 
-def with_progress(items: Iterable[_T], description: str) -> Iterator[_T]:
-    if not sys.stderr.isatty():
-        return iter(items)
-    from rich.console import Console
-    from rich.progress import track
+@contextmanager
+def progress(description: str, total: int | None) -> Iterator[Callable[[int], None]]:
+    """Gives a function to report work done. Shows a bar on a terminal, and elsewhere a line every few seconds."""
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import Progress
 
-    return iter(track(items, description, console=Console(stderr=True), transient=True))
+        with Progress(console=Console(stderr=True), transient=True) as bar:
+            yield partial(bar.advance, bar.add_task(description, total=total))
+        return
+    done, last_shown = 0, time.monotonic()
+
+    def advance(amount: int) -> None:
+        nonlocal done, last_shown
+        done += amount
+        if time.monotonic() - last_shown > _SECONDS_BETWEEN_LINES:
+            last_shown = time.monotonic()
+            warn(f"{description}: {f'{done / total:.0%}' if total else done}")
+
+    yield advance
+
+
+def with_progress(items: Iterable[_T], description: str) -> Iterator[_T]:
+    with progress(description, len(items) if isinstance(items, Sized) else None) as advance:
+        for item in items:
+            yield item
+            advance(1)
 
 
 def policy_here() -> Policy:

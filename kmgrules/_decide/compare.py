@@ -243,6 +243,9 @@ class RuleIndex(Generic[_T]):
             other, item = self._rules[number]
             yield relate(rule, other), item, len(rule.terms & other.terms) / max(len(rule.terms), 1)
 
+    def first(self, wanted: Relation, rule: Parsed) -> _T | None:
+        return next((item for relation, item, _ in self.related(rule) if relation is wanted), None)
+
     def _keys(self, rule: Parsed) -> set[object]:
         rivals = (group for group in self._policy.rival_terms if not group.isdisjoint(rule.terms))
         return {rule.wording, *rule.terms, *rivals}

@@ -60,24 +60,26 @@ class Index:
         return cls([_lay_out(batch) for batch in batches])
 
     def to_data(self) -> list[Any]:
-        data = []
-        for shard in self._shards:
-            sharing: dict[int, list[bytes]] = {}
-            for piece, bits in shard.bits.items():
-                sharing.setdefault(bits, []).append(piece)
-            table = {f"{bits:x}": b" ".join(group).decode() for bits, group in sharing.items()}
-            data.append([table, f"{shard.feet:x}", list(shard.owners.items())])
-        return data
+        return [[table_to_data(shard.bits), f"{shard.feet:x}", list(shard.owners.items())] for shard in self._shards]
 
     @classmethod
     def from_data(cls, data: list[Any]) -> Index:
-        shards = []
-        for table, feet, owners in data:
-            bits: dict[bytes, int] = {}
-            for number, group in table.items():
-                bits.update(dict.fromkeys(group.encode().split(), int(number, 16)))
-            shards.append(_Shard(bits, int(feet, 16), dict(owners)))
-        return cls(shards)
+        return cls([_Shard(table_from_data(bits), int(feet, 16), dict(owners)) for bits, feet, owners in data])
+
+
+def table_to_data(table: dict[bytes, int]) -> dict[str, str]:
+    """Many words share their bits, and each long number is slow to read, so it is stored once."""
+    sharing: dict[int, list[bytes]] = {}
+    for piece, bits in table.items():
+        sharing.setdefault(bits, []).append(piece)
+    return {f"{bits:x}": b" ".join(group).decode() for bits, group in sharing.items()}
+
+
+def table_from_data(data: dict[str, str]) -> dict[bytes, int]:
+    table: dict[bytes, int] = {}
+    for number, group in data.items():
+        table.update(dict.fromkeys(group.encode().split(), int(number, 16)))
+    return table
 
 
 def _lay_out(needs: list[tuple[str, Need]]) -> _Shard:

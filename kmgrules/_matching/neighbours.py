@@ -1,4 +1,4 @@
-"""A second, finer sieve for the patterns that `index` lets through: which words stand next to which.
+"""Derive from compiled patterns which words must stand next to which: the input of `sieve`.
 
 Each pair that some pattern needs ("each" or "every", then "time") owns one bit. A word carries the bits of the pairs
 that it can begin and of those that it can end, so one pass over a text shows every pair in it. A pattern becomes a
@@ -8,16 +8,18 @@ formula over those bits. Gaps and negations ask for nothing, so the sieve never 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import reduce
-from itertools import pairwise, repeat
-from operator import and_, or_
+from itertools import pairwise
+from operator import or_
 from typing import NamedTuple
 
-from kmgrules._matching.letters import pieces, pieces_after_punctuation
+from kmgrules._matching.letters import pieces
+from kmgrules._matching.sieve import Sieve
 from kmgrules._matching.steps import Chain, Choice, Edge, Maybe, Named, OneWord, Step, Words
 
 Side = frozenset[str] | None  # words; None is any word
 _OPENING = " "  # stands on the left of a pair for "a clause may start here"
-_MOST_PAIRS = 16384  # every word holds a number this wide, so more would take quadratic memory
+# Every word holds a number this wide, so more would take quadratic memory, and be too long for JSON.
+_MOST_PAIRS = 12000
 
 
 class Formula(NamedTuple):
@@ -35,23 +37,12 @@ class _Outline(NamedTuple):
     opens: bool = False
 
 
-def _holds(formula: Formula, seen: int) -> bool:
-    for any_bits, options in formula.choices:
-        if not seen & any_bits:
-            for option in options:
-                if seen & option.bits == option.bits and _holds(option, seen):
-                    break
-            else:
-                return False
-    return True
-
-
 def _union(sides: Iterable[Side]) -> Side:
     known = list(sides)
     return None if None in known else frozenset[str]().union(*filter(None, known))
 
 
-class Neighbours:
+class SieveBuilder:
     def __init__(
         self, patterns: Mapping[str, Step], spelling: Mapping[str, tuple[str, ...]], *, filler: Step, breaks: Step
     ) -> None:
@@ -62,28 +53,18 @@ class Neighbours:
         self._break_words: Side = None
         self._after_filler, self._break_words = self._outline(filler).last, self._unmarked_heads(breaks)
         self._outlines.clear()
-        self._formulas = {name: self._outline(step).formula for name, step in patterns.items()}
-        self._lay_out(spelling)
+        formulas = {name: self._outline(step).formula for name, step in patterns.items()}
+        self.sieve = self._lay_out(formulas, spelling)
 
-    def sieve(self, names: list[str], text: str, own_pieces: list[bytes]) -> list[str]:
-        """Those of the named patterns that could match the text."""
-        ending = list(map(self._ends.get, own_pieces, repeat(0)))
-        seen = reduce(or_, filter(None, map(and_, map(self._begins.get, own_pieces, repeat(0)), ending[1:])), 0)
-        opening = map(self._ends.get, pieces_after_punctuation(text))
-        seen |= reduce(or_, filter(None, opening), 0) & self._opening_bits
-        seen = reduce(or_, map(self._alone.__getitem__, self._alone.keys() & own_pieces), seen)
-        formulas = self._formulas
-        return [n for n in names if seen & formulas[n].bits == formulas[n].bits and _holds(formulas[n], seen)]
-
-    def _lay_out(self, spelling: Mapping[str, tuple[str, ...]]) -> None:
+    def _lay_out(self, formulas: dict[str, Formula], spelling: Mapping[str, tuple[str, ...]]) -> Sieve:
         begins, ends, alone = (defaultdict[str, int](int) for _ in range(3))
         for (left, right), bit in self._pairs.items():
             for word in left or ():
                 begins[word] |= bit
             for word in right or ():
                 (alone if left is None else ends)[word] |= bit
-        self._opening_bits = begins.pop(_OPENING, 0)
-        tables = self._begins, self._ends, self._alone = [defaultdict[bytes, int](int) for _ in range(3)]
+        opening = begins.pop(_OPENING, 0)
+        tables = [defaultdict[bytes, int](int) for _ in range(3)]
         for typed, meant in [*((word, (word,)) for word in {*begins, *ends, *alone}), *spelling.items()]:
             if (own := pieces(typed)) and meant:
                 inside = [alone[word] for word in meant] + [begins[a] & ends[b] for a, b in pairwise(meant)]
@@ -93,6 +74,7 @@ class Neighbours:
                 ):
                     if bits:
                         table[key] |= bits
+        return Sieve(formulas, opening, *map(dict, tables))
 
     def _pair(self, left: Side, right: Side) -> int:
         if right is None or (left and _OPENING in left and (self._break_words is None or right & self._break_words)):

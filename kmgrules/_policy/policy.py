@@ -13,9 +13,10 @@ from kmgrules._matching.compiler import Compiler
 from kmgrules._matching.index import Index
 from kmgrules._matching.masks import Masker, line_openers
 from kmgrules._matching.needs import NeedFinder
-from kmgrules._matching.neighbours import Neighbours
+from kmgrules._matching.neighbours import SieveBuilder
 from kmgrules._matching.reader import Reader, Stemmer
 from kmgrules._matching.sentence import Clause
+from kmgrules._matching.sieve import Sieve
 from kmgrules._matching.steps import Choice, Match, Step
 from kmgrules._matching.tokens import Tokenizer, slips
 from kmgrules._policy import schema
@@ -166,15 +167,11 @@ class Compiled:
         return {f"{at} {name}": option for name in options for at, option in enumerate(options[name])}
 
     @cached_property
-    def neighbours(self) -> Neighbours:
+    def trigger_sieve(self) -> Sieve:
         language = self.model.language
         breaks = schema.Pattern(language.clause_breaks.trees + language.starts_after.trees)
-        return Neighbours(
-            self._trigger_options(),
-            self.tokenizer.spelling,
-            filler=self.step(language.filler),
-            breaks=self.step(breaks),
-        )
+        filler, spelling = self.step(language.filler), self.tokenizer.spelling
+        return SieveBuilder(self._trigger_options(), spelling, filler=filler, breaks=self.step(breaks)).sieve
 
     @cached_property
     def modifier_index(self) -> Index:

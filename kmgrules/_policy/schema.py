@@ -15,6 +15,7 @@ FORMAT_VERSION = 1
 TriggerName = NewType("TriggerName", str)
 FactName = NewType("FactName", str)
 ProjectPath = NewType("ProjectPath", str)
+Json = NewType("Json", str)  # an object
 Texts = tuple[str, ...]
 
 
@@ -117,6 +118,7 @@ class Example:
 
 Examples = tuple[Example, ...]
 NEVER = Pattern()
+_EMPTY = Json("{}")
 
 
 @frozen(kw_only=True)
@@ -327,6 +329,7 @@ class NewFile:
 class Files:
     in_force: Texts
     supplied: Texts
+    project_memory: Texts
     instruction_names: Texts
     first_match: Texts
     first_match_when: Condition
@@ -377,6 +380,70 @@ class Patches:
 
 
 @frozen(kw_only=True)
+class Hooks:
+    prompt: Texts
+    event: Texts
+    conversation: Texts
+    delivery: Texts
+    prompt_events: Texts
+    start_events: Texts
+    not_typed: Texts
+    hiding_entrypoints: Texts
+    agent_asks: Pattern
+
+
+@frozen(kw_only=True)
+class HookFormat:
+    when: Texts
+    output: tuple[Json, ...]
+    idle: Json = _EMPTY
+    cap: int = 10_000
+    loads_memory: bool = False
+
+
+@frozen(kw_only=True)
+class Loaded:
+    file: ProjectPath
+    hidden_by: Texts = ()
+    only_if_set: bool = False
+    is_ignored: bool = False
+    front_matter: Texts = ()
+    most_bytes: int = 0
+    fix: str = ""
+
+
+@frozen(kw_only=True)
+class Host:
+    name: str
+    aliases: Texts = ()
+    present: Condition
+    settings: Mapping[Level, str]
+    also_settings: Texts = ()
+    moved_by: str = ""
+    moves_home: bool = False
+    events: Texts = ()
+    servers: str = ""
+    base: Json = _EMPTY
+    entry: Json
+    after_install: str = ""
+    has_imports: bool = False
+    loads: tuple[Loaded, ...] = ()
+    loads_first_match: bool = False
+    transcripts: Texts = ()
+
+
+@frozen(kw_only=True)
+class Typed:
+    never: Texts
+    cut_tags: Texts
+    inside_tags: Texts
+    after: Texts
+    before: Texts
+    rejected: str
+    rejection: str
+
+
+@frozen(kw_only=True)
 class Model:
     language: Language
     spelling: Mapping[str, str]
@@ -412,4 +479,8 @@ class Model:
     patches: Patches
     skill: Mapping[str, Pattern]
     category: Mapping[str, Pattern]
+    hooks: Hooks
+    hook_format: Mapping[str, HookFormat]
+    host: Mapping[str, Host]
+    typed: Typed
     messages: Mapping[str, Mapping[str, str]]

@@ -4,7 +4,9 @@ Patterns and conditions are parsed, and their names resolved, inside the convert
 key and a misspelt name in the next are reported together.
 """
 
+import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from enum import StrEnum
 from pathlib import PureWindowsPath
 from typing import Any
@@ -69,6 +71,13 @@ def _project_path(value: Any, _type: Any = None) -> str:
     if path.anchor or ".." in path.parts or not path.parts or "\0" in value or value.startswith("~"):
         raise InputError(f'"{value}" must be a path inside the project')
     return str(value)
+
+
+def _json_object(value: Any, _type: Any) -> str:
+    with suppress(ValueError, RecursionError):
+        if isinstance(json.loads(_expect(value, str)), dict):
+            return str(value)
+    raise InputError("must be a JSON object, written as a string")
 
 
 class _Names:
@@ -148,6 +157,7 @@ def _converter(names: _Names) -> Converter:
         schema.TriggerName: _one_of("trigger or kind", names.triggers),
         schema.FactName: _one_of("fact", names.facts),
         schema.ProjectPath: _project_path,
+        schema.Json: _json_object,
     }
     for kind, hook in hooks.items():
         converter.register_structure_hook(kind, hook)

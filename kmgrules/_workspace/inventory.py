@@ -36,14 +36,18 @@ class Inventory:
     def matching(self, patterns: Iterable[str]) -> Iterator[str]:
         workspace = self._workspace
         for pattern in patterns:
-            pattern = fill(pattern, {"claude": workspace.shown(workspace.claude_folder)})
-            home, root = ("~/", workspace.home) if pattern.startswith("~/") else ("", workspace.root)
-            if "*" not in pattern:
+            if "{" in pattern:
+                pattern = fill(
+                    pattern, {"claude": workspace.shown(workspace.claude_folder), "project": workspace.claude_project}
+                )
+            fixed, star, _ = pattern.partition("*")
+            if not star:
                 yield from [pattern] if workspace.path(pattern).is_file() else []
-            else:
-                # pathlib's `**`, unlike glob's, does not follow a link into a loop or out of the project.
-                found = (path for path in root.glob(pattern.removeprefix(home)) if path.is_file())
-                yield from sorted(home + path.relative_to(root).as_posix() for path in found)
+                continue
+            folder = fixed[: fixed.rfind("/") + 1]
+            # pathlib's `**`, unlike glob's, does not follow a link into a loop or out of the project.
+            found = (path for path in workspace.path(folder).glob(pattern.removeprefix(folder)) if path.is_file())
+            yield from sorted(folder + path.relative_to(workspace.path(folder)).as_posix() for path in found)
 
     def texts(self, files: Iterable[str]) -> Iterator[tuple[str, str]]:
         """Each distinct file once, however many names it has."""
@@ -65,8 +69,10 @@ class Inventory:
         ]
 
     def rules(self, *first: str) -> Iterator[SavedRule]:
-        files = self.matching([*first, *self.own_files(), *self._policy.model.files.in_force])
-        for shown, text in self.texts(dict.fromkeys(files)):
+        return self.rules_in([*first, *self.own_files(), *self._policy.model.files.in_force])
+
+    def rules_in(self, patterns: Iterable[str]) -> Iterator[SavedRule]:
+        for shown, text in self.texts(dict.fromkeys(self.matching(patterns))):
             yield from (SavedRule(shown, rule) for rule in RuleFile(text, self._policy).rules())
 
     def listed(self) -> list[SavedRule]:

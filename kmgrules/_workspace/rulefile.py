@@ -28,6 +28,7 @@ class ExistingRule(NamedTuple):
     start: int
     end: int  # past any nested lines
     is_item: bool
+    section: str = ""
 
 
 class Insertion(NamedTuple):
@@ -43,12 +44,15 @@ class RuleFile:
         self.blocks = blocks(self.lines)
 
     def rules(self) -> Iterator[ExistingRule]:
+        section = ""
         for earlier, block in zip([None, *self.blocks], self.blocks, strict=False):
+            if block.kind == "heading":
+                section = block.text if block.depth > 1 else ""
             if block.kind == "paragraph":
                 lines = [(at, own) for at, line in enumerate(block.text.split("\n")) if (own := self._own_words(line))]
                 item = earlier if earlier and earlier.kind == "item" else None
                 if text := " ".join(_COMMENT.sub("", " ".join(own for _, own in lines)).split()):
-                    yield ExistingRule(text, block.start + lines[0][0], (item or block).end, item is not None)
+                    yield ExistingRule(text, block.start + lines[0][0], (item or block).end, item is not None, section)
 
     def _own_words(self, line: str) -> str:
         """A line less its label, or nothing if the line only annotates a rule."""

@@ -1,0 +1,1 @@
+"""Inside real agents: hooks, installation, transcripts and MCP."""

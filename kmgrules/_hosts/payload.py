@@ -1,0 +1,82 @@
+"""Read a hook's payload and shape its answer, by the policy's tables. On the idle path, so it takes plain data."""
+
+from __future__ import annotations
+
+import json
+import re
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping
+    from typing import Any
+
+
+class Payload:
+    def __init__(self, data: Mapping[str, Any], hooks: Mapping[str, Any], formats: Iterable[Mapping[str, Any]]) -> None:
+        self._data = data
+        self.format = next(row for row in formats if any(map(self.fits, row["when"])))
+        self.prompt, self.conversation, self.delivery = (
+            self.text(*hooks[name]) for name in ("prompt", "conversation", "delivery")
+        )
+        # Copilot's own registration sends no event name.
+        has_prompt = any(self._value(key) is not None for key in hooks["prompt"])
+        self.event = self.text(*hooks["event"]) or (
+            hooks["prompt_events"][0] if has_prompt else hooks["start_events"][0] * ("source" in data)
+        )
+        self.is_start = self.event in hooks["start_events"]
+        self.is_typed_prompt = self.event in hooks["prompt_events"] and not any(map(self.fits, hooks["not_typed"]))
+
+    def _value(self, key: str) -> Any:
+        return value_at(self._data, key)
+
+    def text(self, *keys: str) -> str:
+        return next((value for value in map(self._value, keys) if value and isinstance(value, str)), "")
+
+    def fits(self, tests: str) -> bool:
+        return all(map(self._passes, tests.split()))
+
+    def _passes(self, test: str) -> bool:
+        if test.startswith("!"):
+            return test[1:] not in self._data
+        if "=" in test:
+            return self.text(test.partition("=")[0]) == test.partition("=")[2]
+        if "~" in test:
+            return test.partition("~")[2] in self.text(test.partition("~")[0])
+        return self._value(test) is not None
+
+    def can_carry(self, name: str) -> bool:
+        """Whether this host takes a "message" for the person, or "context" for the model."""
+        return any(f"{{{name}}}" in line for line in self.format["output"])
+
+    def answer(self, message: str = "", context: str = "") -> str:
+        cap = self.format["cap"]
+        values = {"message": message[:cap], "context": context[:cap], "event": self.event}
+        values["transformedPrompt"] = self.text("transformedPrompt")
+        documents = [
+            _filled(json.loads(line), values, is_last=line is self.format["output"][-1])
+            for line in self.format["output"]
+        ]
+        lines = [json.dumps(document) for document in documents if document] if message or context else []
+        return "\n".join(lines if lines and documents[-1] else [*lines, self.format["idle"]])
+
+
+def value_at(data: Any, key: str) -> Any:
+    for part in key.split("."):
+        if isinstance(data, list) and part.isdecimal():
+            data = data[int(part)] if int(part) < len(data) else None
+        else:
+            data = data.get(part) if isinstance(data, dict) else None
+    return data
+
+
+def _filled(template: Any, values: Mapping[str, str], *, is_last: bool = False) -> Any:
+    """None where a value is missing. An object goes with its missing part, except the answer itself."""
+    if isinstance(template, dict):
+        filled = {key: _filled(value, values) for key, value in template.items()}
+        is_whole = None not in filled.values()
+        return {key: value for key, value in filled.items() if value is not None} if is_last or is_whole else None
+    if not isinstance(template, str):
+        return template
+    if not all(values.get(name) for name in re.findall(r"\{(\w+)\}", template)):
+        return None
+    return re.sub(r"\{(\w+)\}", lambda found: values[found[1]], template)

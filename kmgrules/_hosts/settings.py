@@ -1,0 +1,132 @@
+"""Register kmgrules in a host's JSON settings, or take it out, and keep everything else there."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import sysconfig
+from collections.abc import Iterator
+from typing import Any
+
+from kmgrules._errors import InputError
+from kmgrules._policy.schema import Host
+from kmgrules._workspace.document import Document
+
+_NAME = "kmgrules"
+_OUR_HOOK = re.compile(r"""kmgrules(\.exe)?["']? hook\s*$""", re.IGNORECASE)
+
+
+def launcher() -> list[str]:
+    """How to start this installation from any folder, whatever is on PATH."""
+    script = shutil.which(_NAME, path=sysconfig.get_path("scripts"))
+    # -P keeps a project's own json.py, say, from being imported in place of Python's.
+    return [script] if script else [sys.executable, "-P", "-m", _NAME]
+
+
+def hook_command() -> str:
+    if os.name == "nt":
+        # Forward slashes work in cmd, and survive the Git Bash that some hosts use.
+        return subprocess.list2cmdline([*launcher(), "hook"]).replace("\\", "/")
+    return shlex.join([*launcher(), "hook"])
+
+
+def _entry(host: Host) -> Any:
+    program, *arguments = launcher()
+    values = {"command": hook_command(), "program": program, "arguments": [*arguments, "mcp"]}
+    return json.loads(
+        re.sub(r'"\{(command|program|arguments)\}"', lambda found: json.dumps(values[found[1]]), host.entry)
+    )
+
+
+def snippet(host: Host) -> str:
+    return json.dumps(installed({}, host), indent=2)
+
+
+def parse(text: str, name: str) -> dict[str, Any]:
+    def table(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(dict(pairs)) < len(pairs):
+            raise ValueError("a key stands twice")
+        return dict(pairs)
+
+    try:
+        settings = json.loads(text.strip() or "{}", object_pairs_hook=table)
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{name} is not plain JSON ({error}); comments, for one, would be lost, so it is left alone"
+        ) from None
+    if not isinstance(settings, dict):
+        raise InputError(f"{name} does not hold a JSON object, so it is left alone")
+    return settings
+
+
+def store(settings: dict[str, Any], document: Document, *, is_linked: bool) -> None:
+    """In the file's own indentation. Empty settings leave no file behind, unless a link needs it."""
+    indent = re.search(r"^[ \t]+", document.text, re.MULTILINE)
+    ending = "\n" if document.text.endswith("\n") or not document.text else ""
+    text = json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False) + ending
+    document.rewrite(text.encode("utf-8", "backslashreplace").decode() if settings or is_linked else "")
+    document.when_empty = None
+
+
+def commands_in(value: Any) -> Iterator[str]:
+    """Our hook commands, at any depth."""
+    if isinstance(value, dict) and _is_ours(value):
+        yield value["command"]
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from commands_in(inner)
+
+
+def _is_ours(entry: Any) -> bool:
+    return (
+        isinstance(entry, dict) and isinstance(entry.get("command"), str) and bool(_OUR_HOOK.search(entry["command"]))
+    )
+
+
+def _part(table: dict[str, Any], key: str, kind: type[Any]) -> Any:
+    part = table.get(key) or kind()
+    if not isinstance(part, kind):
+        raise InputError(
+            f'"{key}" in the settings is not a JSON {"object" if kind is dict else "list"}, so they are left alone'
+        )
+    return part
+
+
+def _without_ours(entries: list[Any]) -> list[Any]:
+    kept = []
+    for entry in entries:
+        if not any(commands_in(entry)):
+            kept.append(entry)
+        elif not _is_ours(entry) and (others := _without_ours(_part(entry, "hooks", list))):
+            kept.append({**entry, "hooks": others})
+    return kept
+
+
+def installed(settings: dict[str, Any], host: Host) -> dict[str, Any]:
+    result = {**settings, **{key: value for key, value in json.loads(host.base).items() if key not in settings}}
+    if host.servers:
+        servers = _part(settings, host.servers, dict)
+        return {**result, host.servers: {**servers, _NAME: {**_part(servers, _NAME, dict), **_entry(host)}}}
+    hooks = dict(_part(settings, "hooks", dict))
+    for event in host.events:
+        entries = _part(hooks, event, list)
+        if list(commands_in(entries)) != [hook_command()]:
+            hooks[event] = [*_without_ours(entries), _entry(host)]
+    return {**result, "hooks": hooks}
+
+
+def uninstalled(settings: dict[str, Any], host: Host) -> dict[str, Any]:
+    key = host.servers or "hooks"
+    old = _part(settings, key, dict)
+    if host.servers:
+        new = {name: server for name, server in old.items() if name != _NAME}
+    else:
+        pruned = {event: _without_ours(_part(old, event, list)) for event in old if any(commands_in(old[event]))}
+        new = {event: pruned.get(event, entries) for event, entries in old.items() if pruned.get(event, True)}
+    if new == old:
+        return settings
+    result = {name: new if name == key else value for name, value in settings.items() if new or name != key}
+    return {} if result == json.loads(host.base) else result
