@@ -1,15 +1,18 @@
 """The `kmgrules` command."""
 
+import os
 import sys
 
 
 def _main() -> None:
+    if os.name == "posix" and sys.getfilesystemencoding() != "utf-8":
+        # Paths arrive in payloads and rules as Unicode, and such a locale could not name them.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", "-P", "-m", "kmgrules", *sys.argv[1:]])
     # The hook runs on every prompt, and cannot afford to import the CLI library.
     if sys.argv[1:2] == ["hook"]:
         from kmgrules._hosts.hook import run_hook
 
         run_hook(sys.argv[2:])
-        return
     from kmgrules._cli.app import run
 
     run()

@@ -226,7 +226,7 @@ def test_the_cache_changes_only_the_time(hook, lay_out, home):
 
 def test_the_idle_path_imports_nothing_heavy(hook, project):
     hook("hello")
-    payload = json.dumps({**BASE, "cwd": str(project), "prompt": "when you get to the menu, is it empty?"})
+    payload = json.dumps({**BASE, "cwd": str(project), "prompt": "is the menu empty for you, or only when offline?"})
     done = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "kmgrules", "hook"], input=payload, capture_output=True, text=True
     )

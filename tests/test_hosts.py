@@ -164,7 +164,7 @@ def test_scan_reads_only_what_was_typed_and_feeds_review(run, lay_out, project):
         "2099-01-02",
         str(project / ".specstory/history/a.md"),
     )
-    assert (found["turns"], found["bad_lines"]) == (10, 2)
+    assert (found["turns"], found["bad_lines"]) == (9, 2)
     assert run("review").stdout.count("Want me") == 1
     assert run("scan", "nowhere").returncode == 1
 

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 
 from attrs import evolve
 
-from kmgrules._capture import filing, saving
 from kmgrules._capture.dialogue import Do, Move, next_move
 from kmgrules._capture.offers import Offer, Offers, Status, key_of, storable
 from kmgrules._decide.draft import Draft
@@ -120,6 +119,8 @@ class Desk:
                 self.said.append(str(error))
 
     def _save(self, offer: Offer, move: Move) -> None:
+        from kmgrules._capture import filing, saving  # with the Markdown parser, too slow for a hook that only offers
+
         policy = self._policy
         planned = saving.plan(move.draft, move.do, self.router)
         self.said += planned.skipped

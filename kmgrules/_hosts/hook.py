@@ -6,6 +6,7 @@ imported little more than `os` and `json`. Everything else goes to `respond`.
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import sys
@@ -28,6 +29,8 @@ _USAGE = (
 
 
 def run_hook(arguments: list[str]) -> None:
+    """Ends the process."""
+    gc.disable()  # the process is short, and loading a policy would set off many collections
     home = os.path.abspath(os.path.expanduser("~"))
     try:
         answer = _USAGE if "--help" in arguments or sys.stdin.isatty() else _answer(arguments, home)
@@ -39,8 +42,8 @@ def run_hook(arguments: list[str]) -> None:
     try:
         sys.stdout.write(answer + "\n")  # ASCII, so the locale cannot matter
         sys.stdout.flush()
-    except (OSError, AttributeError):
-        os._exit(0)  # a normal exit would try to flush again, and fail with another code
+    finally:
+        os._exit(0)  # even if the host has closed the pipe; skipping Python's clean-up also saves time
 
 
 def _answer(arguments: list[str], home: str) -> str:

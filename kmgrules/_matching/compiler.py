@@ -67,7 +67,7 @@ class Compiler:
             case nodes.Skip(most):
                 return Gap(most)
             case nodes.Sequence(items):
-                return Chain([self.compile(item) for item in items], self._frequency)
+                return Chain([self.compile(item) for item in items])
             case nodes.Alternative(items):
                 return self.any_of(items)
             case nodes.Optional(item):
@@ -88,7 +88,7 @@ class Compiler:
         if isinstance(step, Choice):
             return self._choice([self._inflect(option, form) for option in step.steps])
         if isinstance(step, Chain):
-            return Chain([self._inflect(step.steps[0], form), *step.steps[1:]], self._frequency)
+            return Chain([self._inflect(step.steps[0], form), *step.steps[1:]])
         return step
 
     def _forms(self, word: str, form: str) -> list[str]:

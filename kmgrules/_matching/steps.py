@@ -25,6 +25,7 @@ class Match(NamedTuple):
 class Step:
     # Words of which one must be in the sentence, if there are such: a test that is cheaper than calling `starts`.
     cue: frozenset[str] | None = None
+    chance = 0.0  # of the cue being there
 
     def starts(self, clause: Clause, ends: int) -> int:
         raise NotImplementedError
@@ -68,6 +69,7 @@ class Words(Step):
             if len(phrase) > 1:
                 self._longer.setdefault(min(phrase, key=frequency), []).append(phrase)
         self.cue = self._singles.union(self._longer)
+        self.chance = sum(map(frequency, self.cue))
 
     def _look(self, sentence: Sentence) -> list[tuple[int, int]]:
         positions = sentence.positions
@@ -145,11 +147,12 @@ class AnyWords(Step):
 
 
 class Chain(Step):
-    def __init__(self, steps: list[Step], frequency: Frequency) -> None:
+    def __init__(self, steps: list[Step]) -> None:
         self.steps, self._backwards = steps, steps[::-1]
-        cues = {step.cue for step in steps if step.cue is not None}
-        rarest_first = sorted(cues, key=lambda cue: sum(map(frequency, cue)))
+        chances = {step.cue: step.chance for step in steps if step.cue is not None}
+        rarest_first = sorted(chances, key=chances.__getitem__)
         self.cue, self._other_cues = next(iter(rarest_first), None), rarest_first[1:]
+        self.chance = min(chances.values(), default=0.0)
 
     def starts(self, clause: Clause, ends: int) -> int:
         for cue in self._other_cues:
@@ -176,6 +179,7 @@ class Choice(Step):
         self.steps = steps
         cues = [step.cue for step in steps if step.cue is not None]
         self.cue = frozenset[str]().union(*cues) if len(cues) == len(steps) else None
+        self.chance = sum(step.chance for step in steps)
 
     def starts(self, clause: Clause, ends: int) -> int:
         result, present = 0, clause.sentence.present
@@ -213,7 +217,7 @@ class Maybe(Step):
 
 class Named(Step):
     def __init__(self, name: str, step: Step) -> None:
-        self.name, self.step, self.cue = name, step, step.cue
+        self.name, self.step, self.cue, self.chance = name, step, step.cue, step.chance
 
     def starts(self, clause: Clause, ends: int) -> int:
         return self.step.starts(clause, ends)

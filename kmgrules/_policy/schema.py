@@ -2,12 +2,19 @@
 
 from collections.abc import Mapping
 from enum import StrEnum
-from typing import NewType
+from functools import partial
+from typing import TYPE_CHECKING, NewType
 
 from attrs import frozen
 
 from kmgrules._vocabulary import Kind, Scope
 from kmgrules.grammars import nodes
+
+if TYPE_CHECKING:
+    from attrs import frozen as _table
+else:
+    # Only the methods that are used: generating the rest would slow every hook process.
+    _table = partial(frozen, eq=False, repr=False, slots=False, match_args=False)
 
 FORMAT_VERSION = 1
 
@@ -121,13 +128,13 @@ NEVER = Pattern()
 _EMPTY = Json("{}")
 
 
-@frozen(kw_only=True)
+@_table(kw_only=True)
 class Rule:
     why: str = ""
     enabled: bool = True
 
 
-@frozen(kw_only=True)
+@_table(kw_only=True)
 class Trigger(Rule):
     match: Pattern
     kind: Kind = Kind.RULE
@@ -141,7 +148,7 @@ class Trigger(Rule):
     quiet: Examples = ()
 
 
-@frozen(kw_only=True)
+@_table(kw_only=True)
 class Modifier(Rule):
     """What guards and evidence share: they act on the trigger hits within their reach."""
 
@@ -153,21 +160,21 @@ class Modifier(Rule):
     spares: tuple[TriggerName, ...] = ()
 
 
-@frozen(kw_only=True)
+@_table(kw_only=True)
 class Guard(Modifier):
     yield_to: str = ""
     blocks: Examples = ()
     allows: Examples = ()
 
 
-@frozen(kw_only=True)
+@_table(kw_only=True)
 class Evidence(Modifier):
     weight: int
     counts: Examples = ()
     ignores: Examples = ()
 
 
-@frozen(kw_only=True)
+@_table(kw_only=True)
 class Signal(Rule):
     match: Pattern
     unless: Pattern = NEVER
@@ -175,7 +182,7 @@ class Signal(Rule):
     quiet: Texts = ()
 
 
-@frozen(kw_only=True)
+@_table(kw_only=True)
 class Mask(Rule):
     fences: Texts = ()
     between: Mapping[str, str] = {}
@@ -187,14 +194,14 @@ class Mask(Rule):
     hides: Texts = ()
 
 
-@frozen(kw_only=True)
+@_table(kw_only=True)
 class Shape(Rule):
     lines: Texts = ()
     at_least: int = 0
     characters: int = 0
 
 
-@frozen(kw_only=True)
+@_table(kw_only=True)
 class Rewrite(Rule):
     match: Pattern
     say: str
@@ -202,7 +209,7 @@ class Rewrite(Rule):
     examples: Mapping[str, str] = {}
 
 
-@frozen(kw_only=True)
+@_table(kw_only=True)
 class Route(Rule):
     priority: int
     target: Scope
@@ -211,7 +218,7 @@ class Route(Rule):
     examples: Texts = ()
 
 
-@frozen(kw_only=True)
+@_table(kw_only=True)
 class Target:
     file: str = ""
     family: Family
@@ -227,13 +234,13 @@ class Target:
     command: str = ""
 
 
-@frozen(kw_only=True)
+@_table(kw_only=True)
 class Instead:
     when: Condition
     target: ProjectPath
 
 
-@frozen(kw_only=True)
+@_table(kw_only=True)
 class Platform(Rule):
     name: str
     priority: int
@@ -244,13 +251,13 @@ class Platform(Rule):
     called: Pattern = NEVER
 
 
-@frozen(kw_only=True)
+@_table(kw_only=True)
 class Subfile(Rule):
     stem_contains: str
     keywords: Pattern
 
 
-@frozen(kw_only=True)
+@_table(kw_only=True)
 class Reply(Rule):
     match: Pattern
     action: Action | None = None
@@ -262,7 +269,7 @@ class Reply(Rule):
     examples: Texts = ()
 
 
-@frozen(kw_only=True)
+@_table(kw_only=True)
 class Language:
     sentence_ends: str
     question_marks: str
@@ -275,14 +282,14 @@ class Language:
     small_words: Texts
 
 
-@frozen(kw_only=True)
+@_table(kw_only=True)
 class Detection:
     threshold: int
     caution: int
     most_suggestions: int
 
 
-@frozen(kw_only=True)
+@_table(kw_only=True)
 class Wording:
     minimum_words: int
     lead_in: Pattern
@@ -299,7 +306,7 @@ class Wording:
     full_stop: str
 
 
-@frozen(kw_only=True)
+@_table(kw_only=True)
 class Layout:
     ui: str
     agents_file: ProjectPath
@@ -311,21 +318,21 @@ class Layout:
     soft_platform: Condition
 
 
-@frozen(kw_only=True)
+@_table(kw_only=True)
 class Comparison:
     rivals: Texts
     repeatable: str
     negative_prefix: str
 
 
-@frozen(kw_only=True)
+@_table(kw_only=True)
 class NewFile:
     names: Texts
     text: str
     when: Condition | None = None
 
 
-@frozen(kw_only=True)
+@_table(kw_only=True)
 class Files:
     in_force: Texts
     supplied: Texts
@@ -348,14 +355,14 @@ class Files:
     index_entry: str
 
 
-@frozen(kw_only=True)
+@_table(kw_only=True)
 class Secrets:
     prefixes: Texts
     names: Texts
     joiners: Texts
 
 
-@frozen(kw_only=True)
+@_table(kw_only=True)
 class Patches:
     folders: tuple[ProjectPath, ...]
     overlap: int
@@ -379,7 +386,7 @@ class Patches:
     scripts: Mapping[str, str]
 
 
-@frozen(kw_only=True)
+@_table(kw_only=True)
 class Hooks:
     prompt: Texts
     event: Texts
@@ -392,7 +399,7 @@ class Hooks:
     agent_asks: Pattern
 
 
-@frozen(kw_only=True)
+@_table(kw_only=True)
 class HookFormat:
     when: Texts
     output: tuple[Json, ...]
@@ -401,7 +408,7 @@ class HookFormat:
     loads_memory: bool = False
 
 
-@frozen(kw_only=True)
+@_table(kw_only=True)
 class Loaded:
     file: ProjectPath
     hidden_by: Texts = ()
@@ -412,7 +419,7 @@ class Loaded:
     fix: str = ""
 
 
-@frozen(kw_only=True)
+@_table(kw_only=True)
 class Host:
     name: str
     aliases: Texts = ()
@@ -432,7 +439,7 @@ class Host:
     transcripts: Texts = ()
 
 
-@frozen(kw_only=True)
+@_table(kw_only=True)
 class Typed:
     never: Texts
     cut_tags: Texts
@@ -443,7 +450,7 @@ class Typed:
     rejection: str
 
 
-@frozen(kw_only=True)
+@_table(kw_only=True)
 class Model:
     language: Language
     spelling: Mapping[str, str]
