@@ -9,12 +9,18 @@ demo: $(INSTALLED)
 	$(BIN)/kmgrules check --explain "For now, always use the mock server."
 
 test: $(INSTALLED)
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n auto
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
+
+bench: $(INSTALLED)
+	$(BIN)/python benchmarks/classify.py
+	$(BIN)/python benchmarks/evolve.py
+	$(BIN)/python benchmarks/hook.py
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -1,0 +1,102 @@
+"""The two promises: the public interface, and what a release stored. Add to these; never edit or remove."""
+
+import inspect
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+import typer
+
+import kmgrules
+import kmgrules.testing
+from kmgrules._cli.app import app
+from kmgrules._places import project_state, short_key
+
+FORMATS = Path(__file__).parent / "formats"
+INTERFACE = Path(__file__).parent / "interface.txt"
+
+
+def signature(function):
+    bare = [p.replace(annotation=p.empty) for p in inspect.signature(function).parameters.values() if p.name != "self"]
+    return str(inspect.Signature(bare))
+
+
+def python_names():
+    for module in (kmgrules, kmgrules.testing):
+        for name in module.__all__:
+            value, path = getattr(module, name), f"{module.__name__}.{name}"
+            if not inspect.isclass(value):
+                yield path + signature(value)
+                continue
+            yield path + (signature(value) if value is kmgrules.Conversation else "")
+            members = getattr(value, "__members__", None) or vars(value)
+            for member, item in members.items():
+                if not member.startswith("_"):
+                    yield f"{path}.{member}" + (
+                        signature(item) if inspect.isfunction(item) else f" = {item}" * isinstance(item, str)
+                    )
+
+
+def command_lines(command, path):
+    yield " ".join([path, *(flag for p in command.params for flag in p.opts + p.secondary_opts)])
+    for name, inner in getattr(command, "commands", {}).items():
+        yield from command_lines(inner, f"{path} {name}")
+
+
+def interface():
+    return sorted([*python_names(), *command_lines(typer.main.get_command(app), "kmgrules")])
+
+
+def test_the_public_names_arguments_and_flags():
+    assert interface() == INTERFACE.read_text().splitlines()
+
+
+def test_policy_version_1():
+    policy = kmgrules.load_policy(FORMATS / "policy-1.toml")
+    kmgrules.testing.check_examples(policy)
+    assert kmgrules.evaluate("I decree one PR per feature", policy=policy).suggestions[0].target_file == "docs/rules.md"
+
+
+@pytest.fixture
+def stored(project, home):
+    def put(fixture, name):
+        path = Path(project_state(str(project), str(home)), name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text((FORMATS / fixture).read_text().replace("<project>", json.dumps(str(project))[1:-1]))
+        return path
+
+    return put
+
+
+def test_state_is_still_filed_under_the_same_keys():
+    assert short_key("/srv/app") == "66f2ca350cce02fb"
+
+
+def test_offers_version_1(stored):
+    stored("offers-1.json", "offers.json")
+    assert kmgrules.Conversation("other").hear("never amend commits").suggestions == ()
+    assert kmgrules.Conversation().reply("yes").written == ("knowledge/rules.md",)
+
+
+@pytest.mark.parametrize("later", ["", "- Mine.\n"])
+def test_journal_version_1(stored, lay_out, project, later):
+    stored("journal-1.json", "journal/00000001.json")
+    lay_out({"AGENTS.md": f"- One.\n- Always sign tags.\n{later}"})
+    kmgrules.undo()
+    assert (project / "AGENTS.md").read_text() == f"- One.\n{later}"
+
+
+def test_patch_record_version_1(project):
+    shutil.copytree(FORMATS / "unikit-1", project / ".unikit")
+    evolution = kmgrules.plan_evolution()
+    assert (evolution.warnings, evolution.candidates, "(0 new, 1 overlap)" in evolution.render()) == ((), (), True)
+
+
+def test_state_from_a_newer_version_is_left_alone(stored):
+    path = stored("offers-1.json", "offers.json")
+    path.write_text(newer := re.sub(r'"format": 1', '"format": 2', path.read_text()))
+    with pytest.raises(kmgrules.InputError, match="newer kmgrules"):
+        kmgrules.Conversation().hear("never force-push")
+    assert path.read_text() == newer
