@@ -91,12 +91,13 @@ def test_follow_up_questions(lay_out, project, home):
     [
         ("yes", "yes", "knowledge/triggers.md", "Before you push"),
         ("personal-rule", "only before a release", "~/.kmgraph/triggers.md", "Before a release"),
+        ("yes", "only on release branches", "knowledge/triggers.md", "On release branches"),
         ("yes", "always", None, None),
         ("yes", "after that, run the linter", None, None),
     ],
 )
 def test_a_phase_specific_rule_gets_a_trigger_at_its_level(project, home, place, answer, file, heading):
-    asked = talk("always run the tests before you push", place).message.splitlines()[-1]
+    asked = talk("always run the tests before you push", place).message.splitlines()[-2]
     assert asked == "Should this only apply in certain situations — like before you push? Or does it always apply?"
     assert talk(answer).written == ((file,) if file else ())
     if file:
@@ -188,6 +189,16 @@ def test_an_override_reroutes_and_writes_at_once(override, start):
     turn = talk("remember that", override, previous="The release freeze starts on Friday.")
     assert turn.message.startswith("Got it — saving as ")
     assert turn.written[0].startswith(start)
+
+
+def test_a_lesson_made_user_level_stays_out_of_the_repository():
+    turn = talk("capture that", "no, make it user-level", previous="The bug came from a stale cache.")
+    assert turn.written[0].startswith("~/.claude/memory/")
+
+
+def test_a_request_with_nothing_to_record_asks_and_does_not_save_itself():
+    assert talk("create an ADR", "yes").written == ()
+    assert talk("capture a lesson", "the pool must be drained first", "yes").written[0].endswith("drained-first.md")
 
 
 def test_a_lesson_holds_only_what_was_said(project, home):

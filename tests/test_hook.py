@@ -153,6 +153,10 @@ def test_double_delivery_is_harmless(hook, project):
     assert [path.read_text().count("Always run") for path in project.rglob("*.md")] == [1]
 
 
+def test_the_same_reply_to_the_next_offer_is_no_second_delivery(hook):
+    assert all(hook(prompt) for prompt in (RULE, "save rule", "never amend commits", "save rule"))
+
+
 def test_lessons_are_offered_only_on_request_or_beside_a_rule(hook):
     assert hook("Figured it out, the cache was stale") == hook("update the docs") == {}
     assert "Lesson" in hook("capture a lesson: the cache was stale")["systemMessage"]

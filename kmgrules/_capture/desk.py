@@ -150,6 +150,7 @@ class Desk:
 
     def ask_again(self) -> None:
         self._asked = self.waiting
+        self.said += [self._policy.say("not-understood")] * bool(self._asked)
 
     def _is_savable(self, draft: Draft) -> bool:
         try:

@@ -71,12 +71,11 @@ def _on_when(draft: Draft, text: str, action: Action | None, router: Router, is_
     if action is Action.ACCEPT:
         return Move(Do.SAVE_TRIGGER, draft)
     policy = router.policy
-    situation = wording.situation(text, policy)
+    restricted = wording.situation(text, policy, policy.model.wording.restricts)
+    situation = restricted or wording.situation(text, policy)
     is_only_that = situation and len(pieces(text)) <= min(len(pieces(situation)) + 2, _LONGEST_CHOICE)
     # "After that, run the tests" is an order to the agent, and names a phase too.
-    is_on_topic = policy.occurs(policy.model.wording.restricts, text) or (
-        situation and policy.stemmer.stems(situation) <= policy.stemmer.stems(draft.text)
-    )
+    is_on_topic = restricted or set() < policy.stemmer.stems(situation) <= policy.stemmer.stems(draft.text)
     if is_only_that and (is_surely_a_reply or is_on_topic):
         return Move(Do.SAVE_TRIGGER, evolve(draft, options=(situation,)))
     return None

@@ -5,7 +5,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from kmgrules._api import evaluate
-from kmgrules._cli.terminal import policy_here, say, say_json, text_argument
+from kmgrules._cli.terminal import policy_here, say, say_json, text_argument, warn
+from kmgrules._workspace.safe_text import holds_secret
 
 
 def check(
@@ -15,7 +16,10 @@ def check(
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Show what a message would be offered as. Writes nothing."""
-    result = evaluate(text_argument(text), previous=previous, policy=policy_here())
+    policy = policy_here()
+    result = evaluate(text_argument(text), previous=previous, policy=policy)
+    if any(holds_secret(one.rule_preview, policy._compiled) for one in result.suggestions):
+        warn("This looks like it holds a secret, so it would be refused.")
     if as_json:
         suggestions = [
             {

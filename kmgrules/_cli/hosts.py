@@ -1,6 +1,7 @@
 """`kmgrules install`, `uninstall`, `doctor` and `mcp`"""
 
 from collections.abc import Callable
+from contextlib import suppress
 from importlib.util import find_spec
 from typing import Annotated, Any
 
@@ -84,6 +85,9 @@ def uninstall(host: HostName, for_user: ForUser = False, dry_run: DryRun = False
     """Take kmgrules out of a coding agent's settings. Saved rules stay."""
     router, row, file = _find(host, for_user)
     is_changed = _change(router, file, lambda old: settings.uninstalled(old, row), dry_run=dry_run)
+    if is_changed:
+        with suppress(OSError):  # an empty folder would go on marking the project as set up for this agent
+            router.workspace.path(file).parent.rmdir()
     if not dry_run:
         say(f"Removed from {file}." if is_changed else f"kmgrules is not in {file}.")
 

@@ -21,8 +21,8 @@ def scan(
     workspace, policy = Workspace(), policy_here()
     files = scanning.transcript_files(paths or [], workspace, policy)
     with progress("Reading transcripts", sum(file.stat().st_size for file in files)) as advance:
-        findings = scanning.scan(files, workspace, policy, advance)
-    waiting = scanning.queue_for_review(findings, workspace)
+        findings = scanning.scan(files, paths or [], workspace, policy, advance)
+    waiting = scanning.queue_for_review(findings, workspace, policy)
     for warning in findings.warnings:
         warn(warning)
     turns, bad_lines = sum(file.turns for file in findings.files), sum(file.bad_lines for file in findings.files)

@@ -42,14 +42,16 @@ def worth_parsing(rule: Parsed) -> Callable[[str], bool]:
 def relate(new: Parsed, old: Parsed) -> Relation:
     if new.wording == old.wording and new.wording[0]:
         return Relation.SAME
-    if new.directives and all(any(_satisfies(theirs, ours) for theirs in old.directives) for ours in new.directives):
+    if new.directives and all(
+        any(_satisfies(theirs, ours, new.policy) for theirs in old.directives) for ours in new.directives
+    ):
         return Relation.SAME
     if any(_clash(ours, theirs, new.policy) for ours in new.directives for theirs in old.directives):
         return Relation.OPPOSITE
     return Relation.DIFFERENT
 
 
-def _satisfies(old: Directive, new: Directive) -> bool:
+def _satisfies(old: Directive, new: Directive, policy: Compiled) -> bool:
     rejected = old.terms(Part.REJECTED)
     if new.forbids and not (old.forbids or new.needs_consent) and rejected & new.terms(Part.MAIN):
         # "Use uv instead of pip" satisfies "never pip".
@@ -75,7 +77,7 @@ def _satisfies(old: Directive, new: Directive) -> bool:
         # "Never add comments" has the terms of "never delete comments", less the verb.
         verbs = [run.terms[0] for run in new.runs if run.part is Part.MAIN][:1]
         return theirs.issuperset(verbs) and _is_covered(old, ours, *_CORE) and _is_covered_whole(new, theirs)
-    return new.terms(*_CORE) <= theirs and not _is_narrower(old, ours)
+    return new.terms(*_CORE) <= theirs and not _is_narrower(old, ours | policy.harmless_terms, ours)
 
 
 def _is_restated(ours: set[str], theirs: set[str]) -> bool:
@@ -142,13 +144,13 @@ def _is_covered_whole(directive: Directive, terms: set[str], *parts: Part) -> bo
     return all(not terms.isdisjoint(run.terms[-1:]) for run in listed)
 
 
-def _is_narrower(old: Directive, terms: set[str]) -> bool:
+def _is_narrower(old: Directive, terms: set[str], stated: set[str]) -> bool:
     """ "Type hints on public functions" does not satisfy "type hints on functions"."""
     for at, run in enumerate(run for run in old.runs if run.part is Part.MAIN and not run.is_listed):
-        if (at == 0 or not terms.isdisjoint(run.terms)) and not terms.issuperset(run.terms):
+        if (at == 0 or not stated.isdisjoint(run.terms)) and not terms.issuperset(run.terms):
             return True
     places = [run for run in old.runs if run.part is Part.PLACE]
-    is_listed = any(run.is_listed and run.terms[0] in terms for run in places)
+    is_listed = any(run.is_listed and run.terms[0] in stated for run in places)
     return not is_listed and not _is_covered(old, terms, Part.PLACE)
 
 

@@ -127,7 +127,8 @@ class Drafter:
             unasked=hit.trigger.unasked,
         )
         if content := hit.match.captures.get("content"):
-            stop = hit.span[1] if hit.passage in taken else hit.passage.end
+            is_closed = hit.passage in taken or content[0] + 1 < content[1] < hit.clause.last
+            stop = hit.clause.sentence.span(*content)[1] if is_closed else hit.passage.end
             draft = evolve(draft, quote=message.text[hit.span[0] : stop].strip())
             options = [message.text[hit.clause.sentence.span(*content)[0] : stop]]
         elif items := message.introduced_by(hit.passage):
@@ -139,8 +140,8 @@ class Drafter:
                 if passage not in taken and (passage is not hit.passage or hit.trigger.unasked)
             ]
             options = self._said_before(hit) or self._quoted() or referents(nearby, self._turns, self._router)
-        if kind is not Kind.CAPTURE and (not options or hit.trigger.unasked or kind is Kind.DOC_UPDATE):
-            options = options[-1:] if options and kind is not Kind.DOC_UPDATE else [draft.quote]
+        if kind is Kind.DOC_UPDATE or hit.trigger.unasked:
+            options = options[-1:] if options and kind is not Kind.DOC_UPDATE else [hit.passage.text]
         if len(options) != 1:
             return evolve(draft, question=Question.REFERENT, options=tuple(options))
         draft = with_referent(draft, options[0], self._router)

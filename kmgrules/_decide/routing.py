@@ -117,6 +117,8 @@ class Router:
         if answer.level is Level.USER and family in (Family.PLATFORM, Family.AGENTS):
             family = Family.RULE
         fitting = {target.level: scope for scope, target in self.policy.model.target.items() if target.family is family}
+        if answer.level is Level.USER and Level.USER not in fitting:
+            fitting = {Level.USER: Scope.PERSONAL_MEMORY}  # what is asked to be personal never goes in the repository
         scope = fitting.get(answer.level or current.level) or next(iter(fitting.values()), Scope.PROJECT_RULE)
         draft = self.place(evolve(draft, platform=answer.platform or draft.platform), scope)
         return (

@@ -62,7 +62,8 @@ def present(draft: Draft, router: Router) -> Suggestion:
     extras: dict[str, str | bool] = {"session_context": draft.context or policy.say("no-context")}
     extras |= {"platform": platform} if platform != UNKNOWN else {}
     extras["agents_present"] = detected.agents_present
-    if draft.scope and (command := router.target(draft).command):
+    intended = draft.scope or (Scope(draft.kind) if draft.kind in (Kind.LESSON, Kind.ADR) else None)
+    if intended and (command := policy.model.target[intended].command):
         extras["command"] = command
     return Suggestion(
         kind=draft.kind,

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from kmgrules._matching.letters import pieces
 from kmgrules._matching.sentence import Clause, Sentence
 from kmgrules._policy.policy import Compiled, fill
+from kmgrules._policy.schema import Pattern
 
 _LOOSE_ENDS = " \t,;:.!?…-–—"
 _QUOTES = {'"': '"', "“": "”", "'": "'", "‘": "’", "«": "»", "(": ")"}
@@ -69,9 +70,9 @@ def is_fragment(text: str, policy: Compiled) -> bool:
     return len(pieces(text)) < wording.minimum_words or policy.occurs(wording.vague, text)
 
 
-def situation(text: str, policy: Compiled) -> str:
+def situation(text: str, policy: Compiled, pattern: Pattern | None = None) -> str:
     """The phase that a rule names, such as "before committing", or nothing."""
-    found = policy.reader.search(policy.step(policy.model.wording.phase), text)
+    found = policy.reader.search(policy.step(pattern or policy.model.wording.phase), text)
     return next((sentence.quote(*match.captures.get("phase", match[:2])) for sentence, match in found), "")
 
 

@@ -73,6 +73,8 @@ class Project:
                         patches[Patch(name, read_text(place / name, MAX_FILE_BYTES))] = None
                 except KmgrulesError as error:
                     self.warnings.append(f"Not read, and still counted as new: {error}")
+        if folder and not patches:
+            self.warnings.append(f"no readable .md file is directly in {folder}")
         return sorted(patches, key=lambda patch: patch.name)
 
     @cached_property

@@ -7,6 +7,7 @@ import shlex
 import shutil
 import subprocess
 from collections.abc import Iterator
+from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 from kmgrules._capture.filing import describe
@@ -77,7 +78,8 @@ class Doctor:
         if not found:
             return Finding(f"the {'MCP server' if host.servers else 'hook'} is missing", install)
         if host.servers:
-            return Finding("the MCP server is registered")
+            fix = "" if find_spec("mcp") else "install kmgrules with its `mcp` extra"
+            return Finding("the MCP server is registered" + ", but cannot start" * bool(fix), fix)
         if any(
             data.get("disableAllHooks") for data in self._settings(host, *host.settings.values(), *host.also_settings)
         ):
@@ -229,4 +231,4 @@ class Doctor:
             earlier.add(parsed, saved)
         yield from (Finding(line, "repair that file") for line in dict.fromkeys(self._inventory.skipped))
         if os.path.exists(log := log_file(str(workspace.home))):
-            yield Finding(f"the hook has logged faults, in {log}")
+            yield Finding(f"any earlier faults of the hook, in any project, are in {log}")

@@ -21,7 +21,7 @@ from kmgrules._vocabulary import Kind
 from kmgrules._workspace.state import State
 
 _PATIENCE = 5.0  # seconds; the host gives up after ten
-_SAME_DELIVERY = 5.0  # seconds within which the same text, with no id, is taken for the same prompt
+_SAME_DELIVERY = 3.0  # seconds within which the same text, with no id, is taken for the same prompt
 
 
 def on_prompt(payload: Payload, router: Router) -> tuple[str, str]:
@@ -36,8 +36,8 @@ def on_prompt(payload: Payload, router: Router) -> tuple[str, str]:
     if not drafts and not os.path.exists(waiting_mark(str(workspace.root), str(workspace.home), payload.conversation)):
         return "", ""
     with Desk.opened(payload.conversation, router, State(workspace, _PATIENCE)) as desk:
-        desk.prompt = f"{short_key(text)} {payload.delivery}"
-        if any(_is_same_delivery(offer, desk.prompt) for offer in desk.offers.by_key.values()):
+        desk.prompt = f"{short_key(payload.conversation)} {short_key(text)} {payload.delivery}"
+        if _is_second_delivery(desk):
             return "", ""
         moves = desk.moves(text, is_surely_a_reply=False)
         doubtful = [offer for offer, move in moves if not _counts(text, offer, move, previous, payload, desk)]
@@ -54,6 +54,8 @@ def on_prompt(payload: Payload, router: Router) -> tuple[str, str]:
             desk.offer([])  # nobody will see it, so no prompt can answer it: it goes straight to review
         elif not moves and message and any(offer.draft.file for offer in desk.waiting):
             message += f"\n{policy.say('hook-how-to-reply')}"
+        elif message and any(offer.draft.question is Question.COMPLETE for offer in desk.waiting):
+            message += f"\n{policy.say('hook-how-to-complete')}"
         return message, message and _context("hook-outcome" if moves else "hook-offer", message, payload, desk)
 
 
@@ -62,12 +64,15 @@ def _worth_offering(drafts: list[Draft]) -> list[Draft]:
     return [draft for draft in drafts if draft.kind is not Kind.DOC_UPDATE and (has_rule or not draft.unasked)]
 
 
-def _is_same_delivery(offer: Offer, prompt: str) -> bool:
+def _is_second_delivery(desk: Desk) -> bool:
     """Several hosts run the hooks of two settings files, and each copy may be given its own form of the payload."""
-    (our_text, _, our_id), (text, _, delivery) = offer.prompt.partition(" "), prompt.partition(" ")
-    return our_text == text and (
-        our_id == delivery if our_id and delivery else time.time() - offer.time < _SAME_DELIVERY
-    )
+    conversation, text, delivery = desk.prompt.split(" ", 2)
+    own = (offer for offer in desk.offers.by_key.values() if offer.prompt.startswith(f"{conversation} "))
+    if not (latest := max(own, key=lambda offer: offer.time, default=None)):
+        return False
+    _, last_text, last_delivery = latest.prompt.split(" ", 2)
+    is_same = last_delivery == delivery if last_delivery and delivery else time.time() - latest.time < _SAME_DELIVERY
+    return last_text == text and is_same
 
 
 def _is_shown_by_host(payload: Payload, desk: Desk) -> bool:

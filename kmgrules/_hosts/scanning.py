@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import date
 from pathlib import Path
 
-from attrs import Factory, define
+from attrs import Factory, define, evolve
 
 from kmgrules._api import evaluate
 from kmgrules._capture.offers import Offer, Offers, Status, key_of, storable
@@ -72,8 +72,10 @@ def transcript_files(paths: Iterable[Path], workspace: Workspace, policy: Policy
     return list(dict.fromkeys(files))
 
 
-def scan(files: list[Path], workspace: Workspace, policy: Policy, advance: Callable[[int], None]) -> Findings:
-    """`advance` is told how many more bytes have been read."""
+def scan(
+    files: list[Path], named: list[Path], workspace: Workspace, policy: Policy, advance: Callable[[int], None]
+) -> Findings:
+    """`named` are the files that the person named one by one. `advance` is told how many more bytes have been read."""
     findings, by_key, recent = Findings(), dict[str, Stated](), Recent()
     for path in files:
         findings.files.append(counts := FileCount(str(path)))
@@ -92,6 +94,8 @@ def scan(files: list[Path], workspace: Workspace, policy: Policy, advance: Calla
         except (OSError, InputError) as error:
             findings.warnings.append(f"Not read: {error}")
         counts.bad_lines = transcript.bad_lines
+        if not transcript.bytes_read and path in named:
+            findings.warnings.append(f"{path}: no turn was found; it may not be a transcript of a known agent")
         if transcript.undecoded_lines:
             findings.warnings.append(
                 f"{path}: {transcript.undecoded_lines} lines are not UTF-8; it may be in a legacy code page"
@@ -148,13 +152,17 @@ def _merged(found: Iterable[Stated], workspace: Workspace, policy: Policy) -> li
     return sorted(merged, key=lambda stated: (stated.times, stated.date), reverse=True)
 
 
-def queue_for_review(findings: Findings, workspace: Workspace) -> int:
+def queue_for_review(findings: Findings, workspace: Workspace, policy: Policy) -> int:
     """Returns how many of the rules now wait in review. One that was declined stays declined."""
     state = State(workspace)
     with state.locked():
         offers = Offers(state, workspace)
-        unsaved = {key_of(stated.draft): stated.draft for stated in findings.rules if not stated.saved_in}
-        queued = [offers.by_key.setdefault(key, Offer(key, draft)) for key, draft in unsaved.items()]
+        queued = []
+        for stated in (stated for stated in findings.rules if not stated.saved_in):
+            # It may have been said in another project, which matters when deciding.
+            origin = policy._compiled.say("stated-in", date=stated.date, source=workspace.shown(Path(stated.source)))
+            draft = evolve(stated.draft, warnings=(*stated.draft.warnings, origin))
+            queued.append(offers.by_key.setdefault(key_of(draft), Offer(key_of(draft), draft)))
         offers.save()
     findings.warnings += state.notices
     return sum(offer.status is Status.OPEN for offer in queued)

@@ -144,6 +144,10 @@ class Compiled:
     def repeatable_terms(self) -> tuple[str, ...]:
         return self._terms(self.model.comparison.repeatable)
 
+    @cached_property
+    def harmless_terms(self) -> frozenset[str]:
+        return frozenset(self._terms(" ".join(self.model.comparison.not_narrowing)))
+
     def _terms(self, words: str) -> tuple[str, ...]:
         return tuple(map(self.stemmer.stem, words.casefold().split()))
 

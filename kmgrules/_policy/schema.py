@@ -322,6 +322,7 @@ class Layout:
 class Comparison:
     rivals: Texts
     repeatable: str
+    not_narrowing: Texts
     negative_prefix: str
 
 
