@@ -50,7 +50,21 @@ def test_each_reply_reaches_its_file(lay_out, project, home, reply, file):
 
 
 @pytest.mark.parametrize(
-    "reply", ["no", "nope", "skip", "now fix the tests", "yes, and fix the tests", "don't put it in AGENTS.md", "yes?"]
+    "reply",
+    [
+        "no",
+        "nope",
+        "skip",
+        "now fix the tests",
+        "yes, and fix the tests",
+        "don't put it in AGENTS.md",
+        "yes?",
+        "don't save it for the team",
+        "no rules",
+        "skip the lesson",
+        "don't use cursor",
+        "2 agents",
+    ],
 )
 def test_nothing_is_written_without_approval_or_offered_twice(project, reply):
     assert talk("never force-push", reply).written == ()
@@ -126,10 +140,37 @@ def test_duplicates_and_contradictions_are_shown_together(lay_out, run, answer, 
     assert sorted(rule["text"] for rule in json.loads(run("list", "--json").stdout)) == sorted(expected)
 
 
-def test_replace_never_takes_other_text_with_it(lay_out, project):
-    lay_out({"AGENTS.md": "- Use tabs. Sign every tag.\n"})
-    assert "says more than this one rule" in talk("always use spaces", "yes", "replace").message
-    assert (project / "AGENTS.md").read_text() == "- Use tabs. Sign every tag.\n"
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("- Use tabs. Sign every tag.\n", "always use spaces", "says more"),
+        ("- Never force-push or delete branches.\n", "never force-push", "says more"),
+        ("- Use tabs.\n  ```\n  x\n  ```\n", "always use spaces", "says more"),
+        ("- Use tabs. <!-- token=abc123def456 -->\n", "always use spaces", "secret"),
+    ],
+)
+def test_replace_never_takes_other_text_with_it(lay_out, project, old, new, cause):
+    lay_out({"AGENTS.md": old})
+    assert cause in talk(new, "yes", "replace").message
+    assert (project / "AGENTS.md").read_text() == old
+
+
+def test_replace_removes_only_what_was_shown_and_undo_puts_it_back_in_place(lay_out, project):
+    lay_out({"AGENTS.md": "## Style\n- Use tabs.\n\n## Other\n"})
+    talk("always use spaces", "yes")
+    lay_out({"CLAUDE.md": "- Use tabs.\n"})
+    assert talk("replace").written == ()
+    assert "Removed from CLAUDE.md:1" in talk("replace").message
+    lay_out({"AGENTS.md": "# New title\n## Style\n\n## Other\n"})
+    kmgrules.undo()
+    assert (project / "AGENTS.md").read_text() == "# New title\n## Style\n- Use tabs.\n\n## Other\n"
+
+
+def test_a_rule_is_new_if_a_sign_differs_or_it_has_gone_from_its_file(project):
+    assert talk("always write tools in C++", "no", "always write tools in C#").suggestions
+    talk("yes")
+    (project / "knowledge/rules.md").unlink()
+    assert talk("always write tools in C#").suggestions
 
 
 @pytest.mark.parametrize(
@@ -239,7 +280,16 @@ def test_conversations_do_not_answer_each_other():
     assert Conversation("one").reply("yes").written == ("knowledge/rules.md",)
 
 
-@pytest.mark.parametrize("secret", ["ghp_" + "a1B2" * 9, "password=hunter2024", "postgres://app:s3cret@db/app"])
+@pytest.mark.parametrize(
+    "secret",
+    [
+        "ghp_" + "a1B2" * 9,
+        "password=hunter2024",
+        "redis://:s3cret@db/0",
+        "DB_PASS=Sup3rS3cret",
+        "the password for staging: Hunter2024x",
+    ],
+)
 def test_a_secret_is_refused_and_never_stored(home, secret):
     assert "secret" in talk(f"always log in with {secret}").message
     talk("never force-push", previous=f"I used {secret} for it.")

@@ -63,6 +63,9 @@ def cursor(project):
         ),
         ("## Prevention\n- Added a test for it.\n- Be more careful.\n- Consider a linter.\n- The cache is shared.", []),
         ("## Prevention\nWorkers must drain first. This was missed.\n", ["Workers must drain first."]),
+        ("# Prevention\n### Tags in Unity\n- Compare tags by hash.", ["Compare tags by hash."]),
+        ("## Prevention\n| Area | Rule |\n|---|---|\n| IO | close the file |", ["IO: close the file"]),
+        ("## Prevention\nAlways run this first:\n\n    make  a\n", ["Always run this first:\n~~~~\nmake  a\n~~~~"]),
         ("**Prevention:** never share the pool.\n", ["never share the pool."]),
         ("## Solution\nMoved the call. Never call `save()` twice.\n", ["Never call `save()` twice."]),
         ("# Title\n\nUse UTC in the scheduler.\n", ["Use UTC in the scheduler."]),
@@ -273,6 +276,24 @@ def test_a_rule_with_no_row_holds_the_cursor(lay_out, project, report, added, pe
     assert (len(result.added), len(result.pending), (project / CURSOR).exists()) == (added, pending, not pending)
     assert all(f'"{rule.text}" <- {rule.sources[0]}' in result.render() for rule in result.pending)
     assert ("**Topic:**" in (project / result.log).read_text(), (project / RULES).exists()) == (False, False)
+
+
+def test_a_pending_or_refused_point_outlives_the_overlap_window(lay_out):
+    lay_out(
+        numbered(2),
+        {
+            PATCHES + day(1): patch("Send password=abc123def first."),
+            CURSOR: json.dumps({"last_processed_patch": day(2)}),
+        },
+    )
+    apply_all(delegate=lambda _: None)
+    lay_out(numbered(*range(3, 10)))
+    assert "stays new" in plan_evolution().warnings[0]
+    assert apply_all().added[0].text == "Validate field2 on input."
+
+
+def test_a_secret_among_the_tags_is_dropped():
+    assert prevention_points(patch(CODE) + "ghp_" + "a1B2" * 6)[0].tags == ("leak", "ui")
 
 
 def test_undo_covers_what_a_callers_delegate_wrote_before_it_failed(lay_out, project, tree):

@@ -120,6 +120,13 @@ def test_a_bare_yes_counts_only_if_it_cannot_be_for_the_agent(hook, tmp_path, is
         assert is_saved()
 
 
+def test_an_answer_to_the_agent_that_names_a_place_saves_nothing(hook, is_saved):
+    assert [bool(hook(prompt)) for prompt in (RULE, "use cursor", "keep both")] == [True] * 3
+    assert not is_saved()
+    hook("put it in AGENTS.md")
+    assert is_saved()
+
+
 def test_injected_prompts_neither_trigger_answer_nor_expire(hook, is_saved):
     hook(RULE)
     for prompt, more in [
@@ -168,7 +175,7 @@ def test_the_start_supplies_rules_within_the_cap_and_says_what_did_not_fit(hook,
     assert hook(None, start) == {}
     lay_out(
         {
-            "knowledge/me.md": "- Be brief. <!-- captured 2026-01-01 -->\n",
+            "knowledge/me.md": "- Be brief. <!-- captured 2026-01-01 -->\n  ```\n  a  b\n  ```\n",
             "~/.kmgraph/triggers.md": "## Before a push\n- Apply: Lint it.\n",
         }
     )
@@ -176,7 +183,7 @@ def test_the_start_supplies_rules_within_the_cap_and_says_what_did_not_fit(hook,
     context = hook(None, start)["hookSpecificOutput"]["additionalContext"]
     assert all(
         part in context
-        for part in ("From knowledge/me.md:\n- Be brief.\n", "Before a push:\n- Lint it.", "- No emoji.")
+        for part in ("From knowledge/me.md:\n- Be brief.\n", "Before a push:\n- Lint it.", "- No emoji.", "a  b")
     )
     assert hook(None, {"hook_event_name": "sessionStart", "cursor_version": "2"})["additional_context"] == context
     assert hook(None, {"sessionId": "s", "source": "new"}) == {"additionalContext": context}

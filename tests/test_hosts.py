@@ -19,7 +19,11 @@ SETTINGS = {
 
 @pytest.mark.parametrize(("host", "file"), SETTINGS.items())
 def test_install_merges_is_idempotent_and_uninstall_gives_the_file_back(run, lay_out, project, host, file):
-    theirs = {"version": 1, "name": "café", "hooks": {"SessionStart": [{"hooks": [{"command": "other"}]}]}}
+    theirs = {
+        "version": 1,
+        "name": "café",
+        "hooks": {"SessionStart": [{"hooks": [{"command": "./audit.sh && kmgrules hook"}]}]},
+    }
     lay_out({file: (before := json.dumps(theirs, indent="\t", ensure_ascii=False).replace("\n", "\r\n").encode())})
     assert "kmgrules" in run("install", host, "--dry-run").stdout
     assert (project / file).read_bytes() == before

@@ -192,6 +192,14 @@ def test_the_personal_file_is_ignored_first_and_stays_ignored_while_it_exists(la
     assert "git tracks it" in save("project-me", "never force-push").message
 
 
+def test_undo_leaves_a_later_example_of_the_same_line(project):
+    save()
+    with (project / "AGENTS.md").open("a") as file:
+        file.write(example := f"```\n- {RULE}\n```\n")
+    kmgrules.undo()
+    assert (project / "AGENTS.md").read_text() == f"## Rules\n\n{example}"
+
+
 def test_undo_takes_this_projects_writes_only(project, home, tmp_path, tree):
     before = tree()
     save("project-me", "never force-push")

@@ -13,10 +13,11 @@ from kmgrules._decide.replies import Answer, read_reply
 from kmgrules._decide.routing import RULE_FAMILIES, Router
 from kmgrules._decide.suggestion import Suggestion, labels, present, question_text
 from kmgrules._decide.wording import situation
-from kmgrules._errors import KmgrulesError
+from kmgrules._errors import MAX_FILE_BYTES, KmgrulesError
 from kmgrules._policy.schema import Family, Question
+from kmgrules._textfile import read_text
 from kmgrules._vocabulary import Kind
-from kmgrules._workspace.safe_text import check_savable
+from kmgrules._workspace.safe_text import inert, why_not_savable
 from kmgrules._workspace.state import State
 from kmgrules._workspace.workspace import Workspace
 
@@ -61,13 +62,20 @@ class Desk:
         for offer in self.waiting:
             offer.waiting_in = self.name if offer.key in repeated and offer.status is Status.OPEN else None
         for draft in drafts:
-            if (
-                draft.kind is not Kind.DOC_UPDATE
-                and key_of(draft) not in self.offers.by_key
-                and self._is_savable(draft)
-            ):
+            if draft.kind is not Kind.DOC_UPDATE and self._is_new(draft) and self._is_savable(draft):
                 self.offers.by_key[key_of(draft)] = offer = Offer(key_of(draft), draft)
                 self.ask(offer, draft)
+
+    def _is_new(self, draft: Draft) -> bool:
+        """A saved rule that has gone from its file, as after a change of branch, is new again."""
+        known = self.offers.by_key.get(key_of(draft))
+        if not known or known.status is not Status.SAVED or self._family(known) not in RULE_FAMILIES:
+            return not known
+        path = self.router.workspace.path(known.draft.file or "")
+        try:
+            return not path.exists() or inert(known.draft.text) not in read_text(path, MAX_FILE_BYTES)
+        except KmgrulesError:
+            return False
 
     def reply(self, text: str, *, is_surely_a_reply: bool) -> bool:
         """Act on the text if it answers anything that is waiting."""
@@ -88,7 +96,7 @@ class Desk:
     def _addressed(self, answer: Answer | None) -> tuple[list[Offer], Answer | None]:
         """With several waiting, "2 no" picks one by number, and "lesson" picks the one that is a lesson."""
         waiting = self.waiting
-        if not answer or len(waiting) == 1:
+        if not answer:
             return waiting, answer
         if answer.option is not None and (answer.action or answer.names_destination):
             return waiting[answer.option - 1 : answer.option or None][:1] * bool(answer.option), evolve(
@@ -123,12 +131,14 @@ class Desk:
 
         policy = self._policy
         planned = saving.plan(move.draft, move.do, self.router)
-        self.said += planned.skipped
         if planned.conflicts:
-            self.said += [filing.describe(conflict, policy) for conflict in planned.conflicts]
-            self.ask(offer, evolve(move.draft, question=Question.CONFLICT, options=()))
+            self.said += [*planned.notes, *(filing.describe(conflict, policy) for conflict in planned.conflicts)]
+            self.ask(
+                offer, evolve(move.draft, question=Question.CONFLICT, options=filing.fingerprints(planned.conflicts))
+            )
             return
         self.written += saving.carry_out(planned, self._state, offer.key)
+        self.said += planned.notes
         # Later offers in this turn must see the files as they are now.
         self.router = Router(policy, Workspace(self.router.workspace.root, self.router.workspace.home))
         offer.status, offer.draft = Status.SAVED, evolve(planned.draft, question=None, options=())
@@ -153,13 +163,10 @@ class Desk:
         self.said += [self._policy.say("not-understood")] * bool(self._asked)
 
     def _is_savable(self, draft: Draft) -> bool:
-        try:
-            check_savable(draft.text, self._policy)
-        except KmgrulesError as error:
+        if error := why_not_savable(draft.text, self._policy):
             self.has_failed = True
             self.said.append(str(error))
-            return False
-        return True
+        return not error
 
     def suggestions(self) -> tuple[Suggestion, ...]:
         return tuple(present(offer.draft, self.router) for offer in self._shown())

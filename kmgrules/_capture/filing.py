@@ -6,10 +6,11 @@ from fnmatch import fnmatchcase
 from itertools import count
 from pathlib import PurePosixPath
 
-from kmgrules._decide.compare import Parsed, relate, worth_parsing
+from kmgrules._decide.compare import Parsed, relate, supersedes, worth_parsing
 from kmgrules._decide.draft import Draft
 from kmgrules._decide.routing import RULE_FAMILIES
 from kmgrules._errors import WriteError
+from kmgrules._places import short_key
 from kmgrules._policy.policy import Compiled, fill
 from kmgrules._policy.schema import Target
 from kmgrules._vocabulary import Relation, Scope
@@ -33,7 +34,7 @@ def conflicts(draft: Draft, inventory: Inventory, edits: Edits) -> list[Conflict
     if _target(draft, policy).family not in RULE_FAMILIES:
         folder, _, name = file.rpartition("/")
         siblings = (f"{folder}/{other}" for other in edits.workspace.names(f"{folder}/") if other.endswith(name[-12:]))
-        wanted = [inert(sentence) for sentence in _sentences(draft.text, policy)]
+        wanted = [inert(sentence) for sentence in policy.reader.split(draft.text)]
         same = (shown for shown, content in inventory.texts(siblings) if all(part in content for part in wanted))
         return [(Relation.SAME, SavedRule(shown, ExistingRule(text, 0, 0, is_item=False))) for shown in same]
     new = Parsed(text, policy)
@@ -50,20 +51,35 @@ def describe(conflict: Conflict, policy: Compiled) -> str:
     )
 
 
-def remove(replaced: list[Conflict], edits: Edits) -> None:
-    """Only a list item that is one rule is removed: anything more would take other text with it."""
+def fingerprints(found: list[Conflict]) -> tuple[str, ...]:
+    """To tell later whether these are still the conflicts that the person was shown."""
+    return tuple(short_key(f"{saved.file} {saved.rule.text}") for _, saved in found)
+
+
+def remove(replaced: list[Conflict], draft: Draft, edits: Edits) -> None:
     for _, saved in sorted(replaced, key=lambda conflict: -conflict[1].rule.start):
         document, rule = edits.open(saved.file), saved.rule
         file = RuleFile(document.text, edits.policy)
-        nested = [other for other in file.rules() if rule.start < other.start < rule.end]
-        is_one_rule = rule.is_item and not nested and len(edits.policy.reader.sentences(rule.text)) == 1
-        if not is_one_rule or file.generated_notice or file.is_managed(rule.start):
-            reason = "is managed by another tool" if is_one_rule else "says more than this one rule"
-            raise WriteError(
-                f"{saved.place} {reason}, so it was not replaced. Nothing was written: edit it by hand, or keep both."
-            )
-        document.entries.append(Entry("", "".join(file.lines[rule.start : rule.end])))
+        if obstacle := _obstacle_to_removing(rule, file, draft, edits.policy):
+            raise WriteError(f"{saved.place} {obstacle}. Nothing was written: edit it by hand, or keep both.")
+        above = next((line for line in reversed(file.lines[: rule.start]) if line.strip()), "")
+        anchor = "" if holds_secret(above, edits.policy) else above.rstrip()
+        document.entries.append(Entry("", "".join(file.lines[rule.start : rule.end]), anchor))
         document.splice(rule.start, rule.end, [])
+
+
+def _obstacle_to_removing(rule: ExistingRule, file: RuleFile, draft: Draft, policy: Compiled) -> str:
+    """Only a list item that is just that one rule is removed: anything more would take other text with it."""
+    inside = [block for block in file.blocks if rule.start <= block.start < rule.end]
+    has_more = any(block.kind not in ("item", "paragraph", "bullet_list", "ordered_list") for block in inside) or any(
+        rule.start < other.start < rule.end for other in file.rules()
+    )
+    if not rule.is_item or has_more or not supersedes(Parsed(inert(draft.text), policy), Parsed(rule.text, policy)):
+        return "says more than this one rule"
+    if file.generated_notice or file.is_managed(rule.start):
+        return "is managed by another tool"
+    is_secret = holds_secret("".join(file.lines[rule.start : rule.end]), policy)
+    return "holds what looks like a secret, which undo would have to store" if is_secret else ""
 
 
 def prepare(draft: Draft, edits: Edits) -> None:
@@ -132,7 +148,7 @@ def _add_note(draft: Draft, target: Target, values: dict[str, str], edits: Edits
     document = next(document for document in map(edits.open, names) if document.on_disk is None)
     title = _shorten(draft.text.rstrip("."), _TITLE_CHARACTERS)
     parts = {name: list[str]() for name in target.parts}
-    for sentence in _sentences(draft.text, policy) if parts else ():
+    for sentence in policy.reader.split(draft.text) if parts else ():
         fitting = (name for name, pattern in target.parts.items() if policy.occurs(pattern, sentence))
         parts[next(fitting, [*parts][-1])].append(sentence)
     sections = {name: inert(" ".join(said)) or policy.say("not-stated") for name, said in parts.items()}
@@ -143,10 +159,6 @@ def _add_note(draft: Draft, target: Target, values: dict[str, str], edits: Edits
         entry = fill(policy.model.files.index_entry, {**link, "text": inert(_shorten(draft.text, _INDEX_CHARACTERS))})
         _add_item(edits.open(str(wanted.with_name(target.index))), policy, entry, at_end=True)
     return document.shown
-
-
-def _sentences(text: str, policy: Compiled) -> list[str]:
-    return [found[0].strip() for found in policy.tokenizer.split(text, (0, len(text))) if found[0].strip()]
 
 
 def _shorten(text: str, most: int) -> str:

@@ -8,8 +8,8 @@ from typing import Any
 from attrs import Factory, asdict, define, evolve, fields_dict
 
 from kmgrules._decide.draft import Draft
+from kmgrules._decide.wording import wording_of
 from kmgrules._errors import MAX_RULE_CHARACTERS
-from kmgrules._matching.letters import pieces
 from kmgrules._places import short_key, waiting_mark
 from kmgrules._policy.policy import Compiled
 from kmgrules._policy.schema import Question
@@ -40,9 +40,7 @@ class Offer:
 def key_of(draft: Draft) -> str:
     """The same correction has the same key, whatever its case and punctuation."""
     is_whole = draft.text and draft.question is not Question.COMPLETE
-    return short_key(
-        b" ".join(pieces(draft.text if is_whole else " ".join([draft.quote, draft.context, *draft.options]))).decode()
-    )
+    return short_key(wording_of(draft.text if is_whole else " ".join([draft.quote, draft.context, *draft.options])))
 
 
 def storable(draft: Draft, policy: Compiled) -> Draft:

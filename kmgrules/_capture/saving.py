@@ -20,7 +20,7 @@ class Plan(NamedTuple):
     draft: Draft
     edits: Edits
     conflicts: list[filing.Conflict]  # if there are any, nothing is planned
-    skipped: list[str]
+    notes: list[str]
 
 
 def plan(draft: Draft, do: Do, router: Router) -> Plan:
@@ -31,10 +31,11 @@ def plan(draft: Draft, do: Do, router: Router) -> Plan:
     inventory = Inventory(router.workspace, router.policy)
     filing.prepare(draft, edits)
     found = [] if do is Do.SAVE_BESIDE else filing.conflicts(draft, inventory, edits)
-    if found and do is not Do.SAVE_INSTEAD:
+    if found and not (do is Do.SAVE_INSTEAD and set(filing.fingerprints(found)) <= set(draft.options)):
         return Plan(draft, Edits(router.workspace, router.policy), found, inventory.skipped)
-    filing.remove(found, edits)
-    return Plan(evolve(draft, file=filing.add(draft, edits)), edits, [], inventory.skipped)
+    filing.remove(found, draft, edits)
+    removed = [router.policy.say("replaced", place=saved.place, text=saved.rule.text) for _, saved in found]
+    return Plan(evolve(draft, file=filing.add(draft, edits)), edits, [], inventory.skipped + removed)
 
 
 def carry_out(planned: Plan, state: State, offer: str = "") -> list[str]:

@@ -6,8 +6,8 @@ from attrs import evolve
 
 from kmgrules._capture.offers import Offers, Status
 from kmgrules._errors import KmgrulesError
-from kmgrules._workspace import writer
 from kmgrules._workspace.journal import Journal, Record
+from kmgrules._workspace.reversal import reverse
 from kmgrules._workspace.state import State
 from kmgrules._workspace.workspace import StrPath, Workspace
 
@@ -32,7 +32,7 @@ def undo_if(is_approved: Callable[[Record], bool], workspace: Workspace) -> str:
     with state.locked():
         if journal.last() != record:
             raise KmgrulesError("another write was made meanwhile; nothing was undone")
-        report = writer.undo(record, journal, workspace)
+        report = reverse(record, journal, workspace)
         offers, earlier = Offers(state, workspace), journal.last()
         if offer := offers.by_key.get(record.offer):
             offer.waiting_in = None

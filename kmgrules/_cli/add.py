@@ -62,7 +62,7 @@ def _draft(text: str, to: str | None, router: Router) -> Draft:
 
 
 def _show(planned: saving.Plan) -> None:
-    for line in planned.skipped:
+    for line in planned.notes:
         warn(line)
     say(
         "\n".join(filing.describe(conflict, planned.edits.policy) for conflict in planned.conflicts)

@@ -13,7 +13,7 @@ from kmgrules._evolve.applying import EvolutionReport, apply
 from kmgrules._evolve.candidates import Candidate
 from kmgrules._evolve.plan import Plan, make_plan, render, render_candidate
 from kmgrules._evolve.points import CODE, WORKFLOW, find_skill
-from kmgrules._evolve.project import Project
+from kmgrules._evolve.project import SKILL_NAME, Project
 from kmgrules._workspace.workspace import Workspace
 
 _BATCH = 4
@@ -85,7 +85,7 @@ def _picked(answer: str, shown: dict[int, Candidate], project: Project) -> list[
         if number not in map(str, shown):
             return None
         skill = find_skill(place, project.skills, project.policy) if project.skills else place
-        if place and place != CODE and not (skill and re.fullmatch(r"\w[\w.-]*", skill)):
+        if place and place != CODE and not (skill and SKILL_NAME.fullmatch(skill)):
             say(f"{place}: not among the installed skills ({', '.join(project.skills)})")
             return None
         candidate = shown[int(number)]

@@ -5,11 +5,12 @@ A wrong "same" silently loses a rule, so it is said only when obeying the existi
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from heapq import nlargest
 from itertools import chain
 from typing import Generic, TypeVar
 
 from kmgrules._decide.directives import Directive, Part, directives
-from kmgrules._matching.letters import pieces
+from kmgrules._decide.wording import wording_of
 from kmgrules._policy.policy import Compiled
 from kmgrules._policy.schema import Role
 from kmgrules._vocabulary import Relation
@@ -18,14 +19,14 @@ _T = TypeVar("_T")
 _CORE = (Part.MAIN, Part.PLACE)
 _CONDITIONS = (Part.WHEN, Part.BEFORE, Part.AFTER)
 _STATED = (*_CORE, *_CONDITIONS)
+_MOST_COMPARED = 25  # keeps many alike rules from costing quadratic time
 _LONG_RULE = 7  # terms
 
 
 class Parsed:
     def __init__(self, text: str, policy: Compiled) -> None:
         self.policy = policy
-        # Signs matter: "C++" is not "C#", and "> 5" is not "< 5".
-        self.wording = b" ".join(pieces(text)), "".join(sign for sign in text if sign in "<>=+#!%").rstrip("!")
+        self.wording = wording_of(text)
         self.directives = directives(text, policy)
         self.terms = {term for one in self.directives for term in one.terms(*_STATED, Part.REJECTED)}
 
@@ -35,12 +36,12 @@ def worth_parsing(rule: Parsed) -> Callable[[str], bool]:
     policy = rule.policy
     terms = rule.terms.union(*(group for group in policy.rival_terms if not group.isdisjoint(rule.terms)))
     synonyms = (word for step, meanings in policy.rule_vocabulary if terms & {*meanings} for word in step.cue or ())
-    stems = terms | policy.stemmer.stems(" ".join([rule.wording[0].decode(), *synonyms]))
+    stems = terms | policy.stemmer.stems(" ".join([rule.wording, *synonyms]))
     return lambda text: not rule.terms or not stems.isdisjoint(policy.stemmer.stems(text))
 
 
 def relate(new: Parsed, old: Parsed) -> Relation:
-    if new.wording == old.wording and new.wording[0]:
+    if new.wording == old.wording and new.wording:
         return Relation.SAME
     if new.directives and all(
         any(_satisfies(theirs, ours, new.policy) for theirs in old.directives) for ours in new.directives
@@ -49,6 +50,19 @@ def relate(new: Parsed, old: Parsed) -> Relation:
     if any(_clash(ours, theirs, new.policy) for ours in new.directives for theirs in old.directives):
         return Relation.OPPOSITE
     return Relation.DIFFERENT
+
+
+def supersedes(new: Parsed, old: Parsed) -> bool:
+    """Whether all that the old rule says is restated or overruled by the new one, so that it can go."""
+    policy = new.policy
+
+    def is_replaced(theirs: Directive) -> bool:
+        is_single = not any(run.is_listed for run in theirs.runs)
+        return any(
+            _satisfies(ours, theirs, policy) or (is_single and _clash(ours, theirs, policy)) for ours in new.directives
+        )
+
+    return new.wording == old.wording or all(map(is_replaced, old.directives))
 
 
 def _satisfies(old: Directive, new: Directive, policy: Compiled) -> bool:
@@ -241,7 +255,8 @@ class RuleIndex(Generic[_T]):
         for number in self._filed.get(rule.wording, ()):
             shared[number] += len(rule.terms)
         least, sizes = _smallest(rule), self._smallest
-        for number in sorted(n for n, count in shared.items() if 3 * count >= 2 * least or 3 * count >= 2 * sizes[n]):
+        near = [n for n, count in shared.items() if 3 * count >= 2 * least or 3 * count >= 2 * sizes[n]]
+        for number in sorted(nlargest(_MOST_COMPARED, near, key=shared.__getitem__)):
             other, item = self._rules[number]
             yield relate(rule, other), item, len(rule.terms & other.terms) / max(len(rule.terms), 1)
 

@@ -126,6 +126,8 @@ class Drafter:
             request=self._request(hit),
             unasked=hit.trigger.unasked,
         )
+        if kind is Kind.DOC_UPDATE:
+            return evolve(draft, text=wording.as_sentence(draft.quote, self._policy))
         if content := hit.match.captures.get("content"):
             is_closed = hit.passage in taken or content[0] + 1 < content[1] < hit.clause.last
             stop = hit.clause.sentence.span(*content)[1] if is_closed else hit.passage.end
@@ -140,8 +142,8 @@ class Drafter:
                 if passage not in taken and (passage is not hit.passage or hit.trigger.unasked)
             ]
             options = self._said_before(hit) or self._quoted() or referents(nearby, self._turns, self._router)
-        if kind is Kind.DOC_UPDATE or hit.trigger.unasked:
-            options = options[-1:] if options and kind is not Kind.DOC_UPDATE else [hit.passage.text]
+        if hit.trigger.unasked:
+            options = options[-1:] or [hit.passage.text]
         if len(options) != 1:
             return evolve(draft, question=Question.REFERENT, options=tuple(options))
         draft = with_referent(draft, options[0], self._router)

@@ -6,8 +6,9 @@ a new prompt, and an ordinary message that mentions CLAUDE.md writes nothing.
 
 from collections.abc import Iterator
 
-from attrs import frozen
+from attrs import evolve, frozen
 
+from kmgrules._matching.sentence import Clause
 from kmgrules._policy.policy import Compiled, enabled
 from kmgrules._policy.schema import Action, Family, Level, Question, Reply
 
@@ -60,9 +61,16 @@ def _parts(text: str, policy: Compiled) -> Iterator[Answer | None]:
             ends = [(step.match_at(clause, at).last, meaning) for step, meaning in here]
             end, meaning = max(ends, key=lambda pair: pair[0], default=(at, None))
             word = clause.sentence.words[at]
+            if meaning and meaning.action is Action.DECLINE and _runs_on(clause, end):
+                meaning = evolve(meaning, is_bare=False)  # "no rules" refuses, where "no, rules" redirects
             is_number = end == at and word.isdecimal() and len(word) < 4
             yield Answer(option=int(word), is_bare=True) if is_number else meaning if end > at else None
             at = max(end, at + 1)
+
+
+def _runs_on(clause: Clause, at: int) -> bool:
+    spans = clause.sentence.spans
+    return at < clause.last and not clause.sentence.text[spans[at - 1][1] : spans[at][0]].strip()
 
 
 def _meaning(rule: Reply) -> Answer:
@@ -85,6 +93,8 @@ def _combine(parts: list[Answer]) -> Answer | None:
     meant = (actions, families, levels, platforms, options)
     if not any(meant) or any(len(values) > 1 for values in meant):
         return None
+    if Action.DECLINE in actions and (families or levels):
+        return None  # it rules a place out, and may not be about the offer at all
     return Answer(
         next(iter(actions), None),
         next(iter(families), None),

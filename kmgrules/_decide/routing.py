@@ -70,8 +70,6 @@ class Router:
 
     def route(self, draft: Draft) -> Draft:
         """Classify a draft that has its text."""
-        if draft.kind is Kind.DOC_UPDATE:
-            return draft
         if draft.kind in (Kind.LESSON, Kind.ADR):
             return self.place(draft, Scope(draft.kind))
         if draft.kind is Kind.RULE:

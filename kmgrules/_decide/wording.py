@@ -65,6 +65,11 @@ def as_sentence(text: str, policy: Compiled) -> str:
     return text and text + policy.model.wording.full_stop
 
 
+def wording_of(text: str) -> str:
+    """A text less its case and punctuation. Signs stay: "C++" is not "C#", and "> 5" is not "< 5"."""
+    return b" ".join(pieces(text)).decode() + "".join(sign for sign in text if sign in "<>=+#%")
+
+
 def is_fragment(text: str, policy: Compiled) -> bool:
     wording = policy.model.wording
     return len(pieces(text)) < wording.minimum_words or policy.occurs(wording.vague, text)

@@ -18,7 +18,7 @@ from kmgrules._evolve.cursor import Progress
 from kmgrules._evolve.delegate import BuiltInDelegate
 from kmgrules._evolve.plan import Plan
 from kmgrules._evolve.points import CODE, WORKFLOW
-from kmgrules._evolve.project import Project, topic_file
+from kmgrules._evolve.project import SKILL_NAME, Project, topic_file
 from kmgrules._workspace.inventory import Inventory
 from kmgrules._workspace.journal import Journal
 from kmgrules._workspace.safe_text import check_savable
@@ -47,7 +47,7 @@ class EvolutionReport:
 def apply(plan: Plan, accepted: Sequence[Candidate], delegate: batch.Delegate | None) -> EvolutionReport:
     for candidate in accepted:
         check_savable(candidate.text, plan.project.policy)
-        if not re.fullmatch(rf"{CODE}|{WORKFLOW}\w[\w.-]*", candidate.type):
+        if not re.fullmatch(rf"{CODE}|{WORKFLOW}{SKILL_NAME.pattern}", candidate.type):
             raise InputError(f'a rule\'s type must be "{CODE}" or "{WORKFLOW}<skill>", not "{candidate.type}"')
     if not plan.patches:
         return EvolutionReport()
@@ -82,9 +82,10 @@ class _Run:
         }
         log = records.add_log(summary, added, plan.patterns, edits, self._now)
         skipped = {key for one in plan.candidates for key in one._keys} - {key for one in accepted for key in one._keys}
-        done = set(plan.patches) - set(plan.new if pending else ())
+        unfinished = plan.unfinished.union(*(one.sources for one in pending))
+        undone = {*(plan.new if pending else ()), *(patch for patch in plan.patches if patch.name in unfinished)}
         newest = plan.new[-1].name if plan.new and not pending else None
-        progress.stage(edits, done, skipped, newest, f"{self._now:{records.TIME_FORMAT}}")
+        progress.stage(edits, set(plan.patches) - undone, undone, skipped, newest, f"{self._now:{records.TIME_FORMAT}}")
         self._commit(edits)
 
         lines = [*self._warnings, project.say("evolve-added", count=len(added), log=log)]

@@ -73,7 +73,15 @@ class Progress:
             return patches
         return [patch for patch in patches if patch.name > last or (self._record and patch.key not in self.processed)]
 
-    def stage(self, edits: Edits, done: Iterable[Patch], skipped: Iterable[str], newest: str | None, now: str) -> None:
+    def stage(
+        self,
+        edits: Edits,
+        done: Iterable[Patch],
+        undone: Iterable[Patch],
+        skipped: Iterable[str],
+        newest: str | None,
+        now: str,
+    ) -> None:
         """The record is written first: a cursor alone would count an unread patch before it as processed."""
         for name in self.corrupt:
             copies = (f"{name}.corrupt" + f"-{number}" * (number > 1) for number in count(1))
@@ -82,15 +90,15 @@ class Progress:
         record = {
             **(self._record or {}),
             "format": RECORD_VERSION,
-            "patches": sorted(self.processed.union(patch.key for patch in done)),
+            "patches": sorted(self.processed.union(patch.key for patch in done) - {patch.key for patch in undone}),
             "skipped": sorted(self.skipped.union(skipped)),
         }
         if record != self._record:
-            edits.open(RECORD).rewrite(json.dumps(record, indent=2, ensure_ascii=False) + "\n")
+            edits.open(RECORD).rewrite(json.dumps(record, indent=2) + "\n")
         if newest and (self.last is None or newest > self.last):
             self.last = newest
             cursor = {**self._cursor, "last_processed_patch": newest, "updated_at": now}
-            edits.open(CURSOR).rewrite(json.dumps(cursor, indent=2, ensure_ascii=False) + "\n")
+            edits.open(CURSOR).rewrite(json.dumps(cursor, indent=2) + "\n")
 
 
 def _is_record(data: dict[str, Any]) -> bool:

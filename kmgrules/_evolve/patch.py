@@ -41,7 +41,7 @@ def sections(markdown: str, policy: Compiled) -> dict[Section, list[Note]]:
     open_items: list[Note] = []
     for block in _with_labels_as_headings(blocks(lines), policy):
         if block.kind == "heading":
-            named = _named(block.text, policy) if block.depth > 1 or found else None
+            named = _named(block.text, policy) if block.depth > 1 or found or len(block.text.split()) == 1 else None
             # A subheading inside Prevention only groups its points.
             if block.depth <= section_depth or (named and (section is not Section.PREVENTION or named is Section.TAGS)):
                 section, section_depth = named or Section.OTHER, block.depth
@@ -60,6 +60,11 @@ def sections(markdown: str, policy: Compiled) -> dict[Section, list[Note]]:
                 open_items[-1].text = f"{open_items[-1].text} {text}".strip()
             else:
                 notes.append(Note(text))
+        elif block.kind == "table":
+            rows = (line.strip().strip("|").split("|") for line in lines[block.start + 2 : block.end])
+            notes += (Note(": ".join(filter(None, map(str.strip, cells))), is_item=True) for cells in rows)
+        elif block.kind == "code_block" and (owner := open_items or notes):
+            owner[-1].fences.append(f"~~~~\n{block.text}~~~~")
         elif block.kind == "fence" and (owner := open_items or notes):
             fence = dedent("".join(line.rstrip("\r\n") + "\n" for line in lines[block.start : block.end]))
             owner[-1].fences.append(fence.rstrip("\n"))

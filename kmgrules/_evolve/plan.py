@@ -6,12 +6,11 @@ from pathlib import Path
 
 from attrs import Factory, define
 
-from kmgrules._errors import KmgrulesError
 from kmgrules._evolve.candidates import Candidate, Proposals, point_key
 from kmgrules._evolve.cursor import Patch, Progress
 from kmgrules._evolve.points import CODE, WORKFLOW, extract
 from kmgrules._evolve.project import Project
-from kmgrules._workspace.safe_text import check_savable
+from kmgrules._workspace.safe_text import why_not_savable
 
 
 @define
@@ -25,6 +24,7 @@ class Plan:
     covered: int = 0
     skipped_before: int = 0
     without_points: list[str] = Factory(list)
+    unfinished: set[str] = Factory(set)
     patterns: Counter[str] = Factory(Counter)
     warnings: list[str] = Factory(list)
 
@@ -49,10 +49,9 @@ def make_plan(project: Project, folder: Path | None, track: Callable[[list[Patch
             if was_seen and point_key(point) in progress.skipped:
                 plan.skipped_before += 1
                 continue
-            try:
-                check_savable(point.text, project.policy)
-            except KmgrulesError as error:
-                project.warnings.append(f"{patch.name}: a point is left out: {error}")
+            if error := why_not_savable(point.text, project.policy):
+                project.warnings.append(f"{patch.name} stays new, because a point is left out: {error}")
+                plan.unfinished.add(patch.name)
             else:
                 proposals.add(point, patch.name)
     plan.candidates = sorted(proposals.candidates, key=lambda candidate: candidate.type != CODE)

@@ -9,6 +9,7 @@ from attrs import frozen
 from kmgrules._evolve.patch import Note, Section, sections
 from kmgrules._policy.policy import Compiled
 from kmgrules._policy.schema import Pattern
+from kmgrules._workspace.safe_text import holds_secret
 
 CODE = "code"
 WORKFLOW = "workflow:"
@@ -58,6 +59,7 @@ def extract(markdown: str, policy: Compiled, skills: Sequence[str] = ()) -> list
             is_lone_prose = found.keys() == {Section.UNTITLED} and not note.is_item
             texts += _points(note, words.instruction if is_lone_prose else words.stated_rule, policy)
     tags = tuple(re.findall(r"\w[\w./+-]*", " ".join(note.text for note in found.get(Section.TAGS, ()))))
+    tags = tuple(tag for tag in tags if not holds_secret(tag, policy))
     cause = " ".join(note.text for note in found.get(Section.ROOT_CAUSE, ())[:1])[:_ROOT_CAUSE_CHARACTERS]
     points = []
     for text in dict.fromkeys(texts):

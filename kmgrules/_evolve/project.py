@@ -15,10 +15,12 @@ from kmgrules._evolve.cursor import Patch
 from kmgrules._policy.policy import Compiled
 from kmgrules._textfile import read_text
 from kmgrules._vocabulary import Relation
+from kmgrules._workspace.document import real_path
 from kmgrules._workspace.inventory import Inventory, SavedRule
 from kmgrules._workspace.rulefile import RuleFile
 from kmgrules._workspace.workspace import Workspace
 
+SKILL_NAME = re.compile(r"\w[\w.-]*")
 _CONFIG = ".unikit/config.yaml"
 _KNOWLEDGE_FOLDERS = (".unikit/memory/code", ".unikit/memory")
 _TOPIC_ROW = re.compile(r"^\|\s*\[([^\]\n]*)\]\((?:\./)?rules/([^/\\)\n]+)\.md\)\s*\|([^|\n]*)", re.MULTILINE)
@@ -70,7 +72,9 @@ class Project:
             for name in sorted(os.listdir(place)) if place.is_dir() else ():
                 try:
                     if name.lower().endswith(".md") and not name.startswith("._"):
-                        patches[Patch(name, read_text(place / name, MAX_FILE_BYTES))] = None
+                        shown = str((place / name).absolute()) if folder else self.workspace.shown(place / name)
+                        path = real_path(shown, self.workspace, self.policy)
+                        patches[Patch(name, read_text(path, MAX_FILE_BYTES))] = None
                 except KmgrulesError as error:
                     self.warnings.append(f"Not read, and still counted as new: {error}")
         if folder and not patches:
@@ -82,7 +86,7 @@ class Project:
         try:
             # BaseLoader builds only strings, so that Norwegian stays "no".
             settings = yaml.load(self._texts(_CONFIG).get(_CONFIG, ""), yaml.BaseLoader)
-        except (yaml.YAMLError, RecursionError):
+        except (yaml.YAMLError, RecursionError, ValueError, OverflowError):
             self.warnings.append(f"{_CONFIG} is not valid YAML, so English is used")
             settings = None
         chosen = settings.get("language") if isinstance(settings, dict) else None
@@ -100,7 +104,7 @@ class Project:
         """The toolkit's own skills if any are installed, or else whichever are."""
         words = self.policy.model.patches
         files = self._inventory.matching(f"{folder}/*/SKILL.md" for folder in words.skill_folders)
-        names = sorted({file.split("/")[-2] for file in files})
+        names = sorted(filter(SKILL_NAME.fullmatch, {file.split("/")[-2] for file in files}))
         return [name for name in names if name.startswith(words.skill_prefixes)] or names
 
     @cached_property

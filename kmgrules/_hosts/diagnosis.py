@@ -57,7 +57,7 @@ class Doctor:
     def _settings(self, host: Host, *files: str) -> Iterator[dict[str, Any]]:
         for file in files:
             # Only read here, so whole-line comments can be passed over.
-            text = re.sub(r"(?m)^\s*//.*", "", self._text(moved(file, host, self._workspace)))
+            text = re.sub(r"(?m)^[ \t]*+//.*", "", self._text(moved(file, host, self._workspace)))
             try:
                 yield settings.parse(text, file)
             except KmgrulesError as error:

@@ -58,6 +58,7 @@ def evaluate(text: str, previous: str | None = None, cwd: str | None = None) -> 
 def reply(text: str, cwd: str | None = None) -> dict[str, Any]:
     """Pass on the user's own answer to the open suggestion. This is what saves a rule."""
     with _router(cwd) as router, Desk.opened(_CONVERSATION, router, State(router.workspace)) as desk:
+        check_message(text)
         if not desk.waiting:
             raise InputError("no suggestion is waiting for an answer")
         if not desk.reply(text, is_surely_a_reply=True):

@@ -83,23 +83,20 @@ def _is_shown_by_host(payload: Payload, desk: Desk) -> bool:
 def _counts(text: str, offer: Offer, move: Move, previous: str, payload: Payload, desk: Desk) -> bool:
     """Whether a reply is surely meant for us and not for the agent. It only matters if the reply would write."""
     policy = desk.router.policy
-    answer, layout = read_reply(text, policy), policy.model.layout
-    is_named = len(pieces(text)) > 1 or text.lower().strip(".!") in layout.shortcuts + layout.capture_shortcuts
+    answer = read_reply(text, policy)
+    is_named = text.lower().strip(".!") in policy.model.layout.shortcuts + policy.model.layout.capture_shortcuts
+    is_asked_for = offer.draft.question not in (None, Question.SCOPE, Question.SOFT_PLATFORM)
     if move.do in (Do.ASK, Do.DECLINE, Do.GIVE_UP, Do.NO_TRIGGER):
         return True
-    if not (answer and answer.is_bare) and (is_named or offer.draft.question):
+    if not (answer and answer.is_bare) and (is_named or is_asked_for or policy.occurs(policy.model.hooks.for_us, text)):
         return True
-    ours = {tuple(pieces(line)) for line in _sentences(desk.prompt_for(offer.draft), desk)}
-    said = {line: tuple(pieces(line)) for line in _sentences(previous, desk)}
+    ours = {tuple(pieces(line)) for line in policy.reader.split(desk.prompt_for(offer.draft))}
+    said = {line: tuple(pieces(line)) for line in policy.reader.split(previous)}
     others = [line for line, words in said.items() if words not in ours]
     was_relayed = len(others) < len(said) and b" ".join(pieces(offer.draft.text)) in b" ".join(pieces(previous))
     marks = policy.model.language.question_marks
     asks = any(set(marks) & set(line) or policy.occurs(policy.model.hooks.agent_asks, line) for line in others)
     return bool(previous) and not asks and (was_relayed or _is_shown_by_host(payload, desk))
-
-
-def _sentences(text: str, desk: Desk) -> list[str]:
-    return [found[0] for found in desk.router.policy.tokenizer.split(text, (0, len(text)))]
 
 
 def _context(template: str, message: str, payload: Payload, desk: Desk) -> str:

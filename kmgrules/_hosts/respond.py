@@ -13,6 +13,7 @@ from kmgrules._hosts.faults import report
 from kmgrules._hosts.payload import Payload
 from kmgrules._policy.cache import layer_files, policy_in_force
 from kmgrules._policy.policy import Compiled
+from kmgrules._policy.schema import Pattern
 from kmgrules._printable import printable
 from kmgrules._workspace.workspace import Workspace
 
@@ -26,7 +27,7 @@ def respond(data: dict[str, Any], arguments: list[str], root: str, home: str, ca
     except PolicyError as error:
         faults.append(PolicyError(*error.problems, "Until this is fixed, the hook works without that file."))
         policy = _without_broken_layers(root, home)
-    hooks = asdict(policy.model.hooks, filter=lambda field, _: field.name != "agent_asks")
+    hooks = asdict(policy.model.hooks, filter=lambda _, value: not isinstance(value, Pattern))
     # The row that fits any payload must come last, even after those that a layer adds.
     formats = sorted(map(asdict, policy.model.hook_format.values()), key=lambda row: "" in row["when"])
     if not cache.read("cues"):

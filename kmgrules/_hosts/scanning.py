@@ -11,14 +11,14 @@ from kmgrules._api import evaluate
 from kmgrules._capture.offers import Offer, Offers, Status, key_of, storable
 from kmgrules._decide.compare import Parsed, RuleIndex
 from kmgrules._decide.draft import Draft
-from kmgrules._errors import InputError, KmgrulesError, LimitError
+from kmgrules._errors import InputError, LimitError
 from kmgrules._hosts.places import moved
 from kmgrules._hosts.records import Recent
 from kmgrules._hosts.transcripts import Transcript
 from kmgrules._policy.policy import Policy
 from kmgrules._vocabulary import Kind, Relation
 from kmgrules._workspace.inventory import Inventory, SavedRule
-from kmgrules._workspace.safe_text import check_savable, inert
+from kmgrules._workspace.safe_text import inert, why_not_savable
 from kmgrules._workspace.state import State
 from kmgrules._workspace.workspace import Workspace
 
@@ -122,16 +122,12 @@ def _stated_in(
         except LimitError:
             continue
         for suggestion in result.suggestions:
-            if suggestion.kind is Kind.RULE and suggestion.target_file and _is_savable(suggestion.rule_preview, policy):
+            if (
+                suggestion.kind is Kind.RULE
+                and suggestion.target_file
+                and not why_not_savable(suggestion.rule_preview, policy._compiled)
+            ):
                 yield storable(suggestion._draft, policy._compiled), turn.time
-
-
-def _is_savable(text: str, policy: Policy) -> bool:
-    try:
-        check_savable(text, policy._compiled)
-    except KmgrulesError:
-        return False
-    return True
 
 
 def _merged(found: Iterable[Stated], workspace: Workspace, policy: Policy) -> list[Stated]:

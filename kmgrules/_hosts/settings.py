@@ -16,7 +16,12 @@ from kmgrules._policy.schema import Host
 from kmgrules._workspace.document import Document
 
 _NAME = "kmgrules"
-_OUR_HOOK = re.compile(r"""kmgrules(\.exe)?["']? hook\s*$""", re.IGNORECASE)
+# The whole command, so that a person's own `./audit.sh && kmgrules hook` is never taken for ours.
+_PROGRAM = r"""(?:'[^']*{0}'|"[^"]*{0}"|[^\s'";&|]*{0})"""
+_OUR_HOOK = re.compile(
+    _PROGRAM.format(r"kmgrules(?:\.exe)?") + " hook|" + _PROGRAM.format(r"python[\w.]*") + "(?: -P)? -m kmgrules hook",
+    re.IGNORECASE,
+)
 
 
 def launcher() -> list[str]:
@@ -53,6 +58,7 @@ def parse(text: str, name: str) -> dict[str, Any]:
 
     try:
         settings = json.loads(text.strip() or "{}", object_pairs_hook=table)
+        json.dumps(settings, allow_nan=False)  # 1e999 would be written back as Infinity
     except (ValueError, RecursionError) as error:
         raise InputError(
             f"{name} is not plain JSON ({error}); comments, for one, would be lost, so it is left alone"
@@ -82,7 +88,9 @@ def commands_in(value: Any) -> Iterator[str]:
 
 def _is_ours(entry: Any) -> bool:
     return (
-        isinstance(entry, dict) and isinstance(entry.get("command"), str) and bool(_OUR_HOOK.search(entry["command"]))
+        isinstance(entry, dict)
+        and isinstance(entry.get("command"), str)
+        and (entry["command"] == hook_command() or bool(_OUR_HOOK.fullmatch(entry["command"])))
     )
 
 

@@ -10,9 +10,8 @@ _ROOM_FOR_NOTE = 400
 
 def supplied_rules(inventory: Inventory, router: Router, *, loads_memory: bool) -> list[SavedRule]:
     files = router.policy.model.files
-    return list(
-        inventory.rules_in([*inventory.own_files(), *files.supplied, *(() if loads_memory else files.project_memory)])
-    )
+    patterns = [*inventory.own_files(), *files.supplied, *(() if loads_memory else files.project_memory)]
+    return list(inventory.rules_in(patterns, with_examples=True))
 
 
 def starting_context(router: Router, cap: int, *, loads_memory: bool) -> tuple[str, str]:
@@ -24,7 +23,7 @@ def starting_context(router: Router, cap: int, *, loads_memory: bool) -> tuple[s
         new = ["", policy.say("hook-from", file=saved.file)] * (saved.file != file)
         if saved.rule.section and (saved.file, saved.rule.section) != (file, section):
             new.append(f"{saved.rule.section}:")
-        new.append(f"- {saved.rule.text}")
+        new.append(saved.rule.text if "\n" in saved.rule.text else f"- {saved.rule.text}")
         if _size(new) > room:
             left_out[saved.file] += 1
         else:

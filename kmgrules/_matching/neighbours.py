@@ -139,7 +139,7 @@ class SieveBuilder:
         bit = self._pair(before, right.first) if before is not None and not right.can_be_empty else 0
         return _Outline(
             _union([left.first, right.first]) if left.can_be_empty else left.first,
-            _union([left.last, right.last]) if right.can_be_empty else right.last,
+            _union([left.last, right.last]) if right.can_be_empty and not right.opens else right.last,
             left.can_be_empty and right.can_be_empty,
             Formula(left.formula.bits | right.formula.bits | bit, left.formula.choices + right.formula.choices),
             # `opens`: it may end right at the start of a clause, or else on one of its `last` words.

@@ -19,6 +19,10 @@ class Reader:
         found = self.tokenizer.split(text, (0, len(text)))
         return [sentence for one in found for sentence in self.tokenizer.sentences(one)]
 
+    def split(self, text: str) -> list[str]:
+        """The sentences as they were typed."""
+        return [found[0].strip() for found in self.tokenizer.split(text, (0, len(text))) if found[0].strip()]
+
     def whole(self, sentence: Sentence) -> Clause:
         return Clause(sentence, 0, len(sentence.words), self._openings)
 

@@ -398,6 +398,7 @@ class Hooks:
     not_typed: Texts
     hiding_entrypoints: Texts
     agent_asks: Pattern
+    for_us: Pattern
 
 
 @_table(kw_only=True)

@@ -13,7 +13,7 @@ def temporary_name(path: Path, process: int) -> Path:
 
 
 def put(path: Path, content: bytes | None, *, private: bool = False) -> None:
-    """Give `path` this content, or remove it for None. Whatever happens, it holds the old content or the new."""
+    """Give `path` this content, or remove it for None. Only a hard-linked file is not changed atomically."""
     try:
         found = path.stat() if path.exists() else None
         # Checked by mode as well, because replacing a file needs no permission on the file itself.

@@ -9,7 +9,7 @@ from attrs import frozen
 from kmgrules._errors import MAX_FILE_BYTES, WriteError
 from kmgrules._policy.policy import Compiled
 from kmgrules._textfile import Encoding, decode, read_bytes
-from kmgrules._workspace.markdown import split_lines
+from kmgrules._workspace.markdown import blocks, split_lines
 from kmgrules._workspace.workspace import Workspace
 
 
@@ -19,6 +19,7 @@ class Entry:
 
     added: str
     removed: str = ""
+    below: str = ""  # the line that stood above what was removed
 
 
 def real_path(shown: str, workspace: Workspace, policy: Compiled) -> Path:
@@ -75,12 +76,15 @@ class Document:
         self.text = text.replace("\n", self.newline)
 
     def take_back(self, entry: Entry) -> bool:
-        """Remove the last copy of an entry's lines. False if they are no longer there."""
-        lines = [line.rstrip() for line in split_lines(self.text)]
-        wanted = [line.rstrip() for line in split_lines(entry.added)]
-        restored = [line.rstrip("\r\n") for line in split_lines(entry.removed)]
-        for at in range(len(lines) - len(wanted), -1, -1):
-            if not wanted or (lines[at] == wanted[0] and lines[at : at + len(wanted)] == wanted):
-                self.splice(at, at + len(wanted), restored)
-                return True
-        return False
+        """Remove the last copy of an entry's lines that is not a fenced example. False if there is none."""
+        own = split_lines(self.text)
+        lines, wanted = [line.rstrip() for line in own], [line.rstrip() for line in split_lines(entry.added)]
+        fenced = {at for block in blocks(own) if block.kind == "fence" for at in range(block.start, block.end)}
+        starts = (at for at in reversed(range(len(lines))) if at not in fenced)
+        if wanted:
+            at = next((at for at in starts if lines[at] == wanted[0] and lines[at : at + len(wanted)] == wanted), None)
+        else:
+            at = next((at + 1 for at in starts if entry.below and lines[at] == entry.below), len(lines))
+        if at is not None:
+            self.splice(at, at + len(wanted), [line.rstrip("\r\n") for line in split_lines(entry.removed)])
+        return at is not None

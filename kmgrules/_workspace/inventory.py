@@ -71,9 +71,11 @@ class Inventory:
     def rules(self, *first: str) -> Iterator[SavedRule]:
         return self.rules_in([*first, *self.own_files(), *self._policy.model.files.in_force])
 
-    def rules_in(self, patterns: Iterable[str]) -> Iterator[SavedRule]:
+    def rules_in(self, patterns: Iterable[str], *, with_examples: bool = False) -> Iterator[SavedRule]:
         for shown, text in self.texts(dict.fromkeys(self.matching(patterns))):
-            yield from (SavedRule(shown, rule) for rule in RuleFile(text, self._policy).rules())
+            yield from (
+                SavedRule(shown, rule) for rule in RuleFile(text, self._policy).rules(with_examples=with_examples)
+            )
 
     def listed(self) -> list[SavedRule]:
         """For showing: list items, and the paragraphs that give an order. The rest is description."""

@@ -1,6 +1,6 @@
 """A record of each write, made before the write, from which it can be undone.
 
-A record holds the differences and never the whole file, because a person's file may hold secrets.
+A record holds only the lines that were added or removed, because the rest of a person's file may hold secrets.
 """
 
 import hashlib
@@ -134,7 +134,7 @@ def _parse(data: dict[str, Any]) -> Record:
             change["before"],
             change["after"],
             [(int(start), int(end), str(removed)) for start, end, removed in change["hunks"]],
-            [Entry(str(entry["added"]), str(entry["removed"])) for entry in change["entries"]],
+            [Entry(str(entry["added"]), str(entry["removed"]), str(entry["below"])) for entry in change["entries"]],
             list(map(str, change["new_folders"])),
             str(change["needed_by"]),
         )

@@ -11,11 +11,10 @@ from typing import NamedTuple
 
 from kmgrules._errors import WriteError
 from kmgrules._policy.policy import Compiled
+from kmgrules._workspace.managed import managed_ranges
 from kmgrules._workspace.markdown import Block, blocks, front_matter_end, split_lines
 
 _MARKER = re.compile(r"( {0,3})(?:([-*+])|(\d{1,8})([.)]))([ \t]{1,4})")
-_COMMENT_LINE = re.compile(r"\s*<!--(.{0,300}?)-->\s*")
-_TAG_LINE = re.compile(r"\s*<(/?)([A-Za-z][\w-]*)(?:\s[^<>]*)?>\s*")
 _COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->")
 _LISTS = ("bullet_list", "ordered_list")
 _LONGEST_LABEL = 20
@@ -43,23 +42,30 @@ class RuleFile:
         self.lines, self._policy, self._files = split_lines(text), policy, policy.model.files
         self.blocks = blocks(self.lines)
 
-    def rules(self) -> Iterator[ExistingRule]:
+    def rules(self, *, with_examples: bool = False) -> Iterator[ExistingRule]:
+        """`with_examples` adds code and tables, as they are written."""
         section = ""
         for earlier, block in zip([None, *self.blocks], self.blocks, strict=False):
             if block.kind == "heading":
                 section = block.text if block.depth > 1 else ""
+            if with_examples and block.kind in ("fence", "code_block", "table"):
+                yield ExistingRule(
+                    "".join(self.lines[block.start : block.end]).strip(), block.start, block.end, False, section
+                )
             if block.kind == "paragraph":
-                lines = [(at, own) for at, line in enumerate(block.text.split("\n")) if (own := self._own_words(line))]
+                lines = [
+                    (at, own) for at, line in enumerate(block.text.split("\n")) if (own := self._own_words(line, block))
+                ]
                 item = earlier if earlier and earlier.kind == "item" else None
                 if text := " ".join(_COMMENT.sub("", " ".join(own for _, own in lines)).split()):
                     yield ExistingRule(text, block.start + lines[0][0], (item or block).end, item is not None, section)
 
-    def _own_words(self, line: str) -> str:
+    def _own_words(self, line: str, block: Block) -> str:
         """A line less its label, or nothing if the line only annotates a rule."""
         label, colon, rest = line.partition(":")
         if not colon or len(label) > _LONGEST_LABEL:
             return line
-        if self._policy.occurs(self._files.not_a_rule, label + colon):
+        if block.depth != 1 and self._policy.occurs(self._files.not_a_rule, label + colon):
             return ""
         return rest.removeprefix("**") if self._policy.occurs(self._files.rule_label, label + colon) else line
 
@@ -82,11 +88,11 @@ class RuleFile:
     def place(self, name: str, text: str, detail: str = "", section: str = "", *, at_end: bool = False) -> Insertion:
         """Where and how to add a list item, under `section` if one is given. `detail` becomes a nested item."""
         if self.generated_notice:
-            start, end = self._open_block(name)
-            heading = None
+            (start, end), heading = self._open_block(name), None
+            inside = [block for block in self.blocks if block.depth == 0 and start <= block.start < end]
         else:
             start, end, heading = (0, self._end, None) if at_end else self._section(text, section)
-        inside = [block for block in self._top_blocks if start <= block.start < end]
+            inside = [block for block in self._top_blocks if start <= block.start < end]
         lists = [
             block for block in inside if block.kind == "bullet_list" or (block.kind in _LISTS and not self._headings)
         ]
@@ -194,42 +200,11 @@ class RuleFile:
 
     @cached_property
     def _managed(self) -> list[tuple[int, int]]:
-        """Line ranges between paired BEGIN and END comments, or paired tags on lines of their own."""
-        fenced = {n for block in self.blocks if block.kind == "fence" for n in range(block.start, block.end)}
-        opened: dict[str, int] = {}
-        ranges: list[tuple[int, int]] = []
-        for number, line in enumerate(self.lines):
-            name, is_closing = self._marker(line) if "<" in line and number not in fenced else (None, False)
-            if name is not None and not is_closing:
-                opened.setdefault(name, number)
-            elif name is not None and opened:
-                # A closing comment need not repeat the name of its opening one.
-                known = name if name in opened or name.startswith("<") else next(reversed(opened))
-                if (start := opened.pop(known, None)) is not None:
-                    while ranges and ranges[-1][1] > start:
-                        start = min(start, ranges.pop()[0])
-                    ranges.append((start, number + 1))
-        return ranges
-
-    def _marker(self, line: str) -> tuple[str | None, bool]:
-        if tag := _TAG_LINE.fullmatch(line):
-            return f"<{tag[2]}", bool(tag[1])
-        comment = _COMMENT_LINE.fullmatch(line)
-        for pattern in (self._files.block_starts, self._files.block_ends) if comment else ():
-            for sentence, match in self._policy.reader.search(
-                self._policy.step(pattern), comment[1] if comment else ""
-            ):
-                return " ".join(
-                    sentence.words[: match.first] + sentence.words[match.last :]
-                ), pattern is self._files.block_ends
-        return None, False
+        return managed_ranges(self.lines, self.blocks, self._policy)
 
     def _open_block(self, name: str) -> tuple[int, int]:
         for start, end in self._managed:
             if self._policy.occurs(self._files.open_block, self.lines[start]):
-                self._top_blocks = [
-                    block for block in self.blocks if block.depth == 0 and start < block.start < end - 1
-                ]
                 return start + 1, end - 1
         raise WriteError(
             f'{name} is generated by another tool ("{self.generated_notice[:120]}"), so a rule added there '

@@ -2,7 +2,7 @@
 
 import re
 
-from kmgrules._errors import MAX_RULE_CHARACTERS, InputError, LimitError
+from kmgrules._errors import MAX_RULE_CHARACTERS, InputError, KmgrulesError, LimitError
 from kmgrules._policy.policy import Compiled
 from kmgrules._printable import without_controls
 
@@ -10,7 +10,7 @@ _CODE_SPAN = re.compile(r"((?<!`)(`++)(?:[^`]++|(?!\2(?!`))`++)++\2(?!`))")
 _MENTION = re.compile(r"(?<![^\W_])@[\w.~/\\@-]*[\w/]")
 _BLOCK_OPENER = re.compile(r"#{1,6}(?=\s|$)|[>|<]|[-+*](?=\s|$)|[-=_*~]{3}|\[[^\]]*\]:|\d+(?=[.)](?:\s|$))")
 _FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})(.*)")
-_KEY_SHAPES = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY|://[^\s/:@]{1,100}:[^\s/@$<{*]{3,100}@")
+_KEY_SHAPES = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY|://[^\s/:@]{0,100}:[^\s/@$<{*]{3,100}@")
 _LONG_RUN = re.compile(r"[A-Za-z0-9+]{32,}")
 
 
@@ -21,22 +21,25 @@ def holds_secret(text: str, policy: Compiled) -> bool:
     )
     # A value with a digit and a letter: "token: required" and "PASSWORD=$DB_PASSWORD" are not secrets.
     value = r"""["'`]?(?![$<{%*])(?=\S{0,200}\d)(?=\S{0,200}[^\W\d])[^\s"'`]{7}"""
-    keyed = (
-        rf"(?<!\w)(?:{prefixes})(?=[\w-]{{0,200}}[\dA-Z])[\w.-]{{16}}|(?i:(?:{names})[\"']? ?(?:{joiners}) ?){value}"
-    )
+    named = rf"(?i:(?:{names})(?: |[\"']?(?: \w+){{0,3}}? ?(?:{joiners}) ?)){value}"
+    keyed = rf"(?<!\w)(?:{prefixes})(?=[\w-]{{0,200}}[\dA-Z])[\w.-]{{16}}|{named}"
     is_random = (
         all(re.search(kind, run) for kind in ("[a-z]", "[A-Z]", r"\d.*\d.*\d")) for run in _LONG_RUN.findall(text)
     )
     return bool(re.search(keyed, text) or _KEY_SHAPES.search(text) or any(is_random))
 
 
-def check_savable(text: str, policy: Compiled) -> None:
+def why_not_savable(text: str, policy: Compiled) -> KmgrulesError | None:
     if len(text) > MAX_RULE_CHARACTERS:
-        raise LimitError(
+        return LimitError(
             f"a saved rule may have at most {MAX_RULE_CHARACTERS:,} characters, and this has {len(text):,}"
         )
-    if holds_secret(text, policy):
-        raise InputError(policy.say("secret"))
+    return InputError(policy.say("secret")) if holds_secret(text, policy) else None
+
+
+def check_savable(text: str, policy: Compiled) -> None:
+    if error := why_not_savable(text, policy):
+        raise error
 
 
 def inert(text: str) -> str:

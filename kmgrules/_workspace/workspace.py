@@ -6,8 +6,9 @@ import unicodedata
 from functools import cached_property
 from pathlib import Path
 
-from kmgrules._errors import InputError
+from kmgrules._errors import MAX_FILE_BYTES, InputError
 from kmgrules._places import project_root, state_folder
+from kmgrules._textfile import read_text
 
 StrPath = str | os.PathLike[str]
 _LONGEST_PROJECT_KEY = 200
@@ -94,9 +95,9 @@ class Workspace:
 
     def _main_worktree(self) -> Path:
         try:
-            pointer = (self.root / ".git").read_text(encoding="utf-8").removeprefix("gitdir:").strip()
+            pointer = read_text(self.root / ".git", MAX_FILE_BYTES).removeprefix("gitdir:").strip()
             own = self.root / pointer
-            common = (own / (own / "commondir").read_text(encoding="utf-8").strip()).resolve()
+            common = (own / read_text(own / "commondir", MAX_FILE_BYTES).strip()).resolve()
         except (OSError, ValueError):
             return self.root
         return common.parent if common.name == ".git" else common
