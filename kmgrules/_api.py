@@ -9,7 +9,7 @@ from kmgrules._decide.message import Passage
 from kmgrules._decide.pipeline import decide
 from kmgrules._decide.result import SILENCE, Result
 from kmgrules._decide.routing import Router
-from kmgrules._errors import MAX_MESSAGE_BYTES, InputError, LimitError
+from kmgrules._errors import MAX_MESSAGE_BYTES, InputError, check_message
 from kmgrules._matching.letters import pieces
 from kmgrules._policy.policy import Compiled, Policy, triggers_of
 from kmgrules._vocabulary import Relation
@@ -62,10 +62,11 @@ def evaluate(
         return SILENCE
 
     def shortlist(passage: Passage) -> list[str]:
-        if len(passage.pieces) == len(own_pieces):
+        here = passage.pieces
+        if len(here) == len(own_pieces):
             return triggers_of(options)
-        here = [option for option in rules.trigger_index.candidates(passage.pieces) if option in options]
-        return here and triggers_of(rules.trigger_sieve.passing(here, passage.text, passage.pieces))
+        likely = [option for option in rules.trigger_index.candidates(here) if option in options]
+        return likely and triggers_of(rules.trigger_sieve.passing(likely, passage.text, here))
 
     return decide(text, turns_of(previous), Router(rules, Workspace(cwd, home)), true_facts, shortlist)
 
@@ -83,13 +84,6 @@ def compare(new: str, existing: str, *, policy: Policy | None = None) -> Relatio
 
 
 _NO_FACTS = frozenset[str]()
-
-
-def check_message(text: object) -> None:
-    if not isinstance(text, str):
-        raise InputError(f"the text must be a str, not {type(text).__name__}")
-    if len(text) > MAX_MESSAGE_BYTES or len(text.encode("utf-8", "replace")) > MAX_MESSAGE_BYTES:
-        raise LimitError("the message is larger than the limit of 1 MiB")
 
 
 def turns_of(previous: str | Sequence[str] | None) -> list[str]:

@@ -35,3 +35,10 @@ class PolicyLimitError(PolicyError, LimitError):
 
 class WriteError(KmgrulesError):
     """A write was refused or failed. The message says what the file holds now."""
+
+
+def check_message(text: object) -> None:
+    if not isinstance(text, str):
+        raise InputError(f"the text must be a str, not {type(text).__name__}")
+    if len(text) > MAX_MESSAGE_BYTES or len(text.encode("utf-8", "replace")) > MAX_MESSAGE_BYTES:
+        raise LimitError("the message is larger than the limit of 1 MiB")

@@ -81,6 +81,7 @@ DOUBLING = "\n".join(f'w{n} = "<w{n + 1}> <w{n + 1}>"' for n in range(40))
         (f"[words]\n{DOUBLING}\nw40 = 'x'", "over 5000 steps"),
         ("[words]\n" + "\n".join(f"w{n} = '<w{n + 1}>'" for n in range(2000)) + "\nw2000 = 'x'", "over 128 levels"),
         (f"[words]\na = '{'(' * 33}x{')' * 33}'", "nested more than 32 deep"),
+        ("[mask.mine]\nlines = ['………x']", "at most two"),
         ("format = 2", "reads format 1, not 2"),
         ("[triggers.mine]", "did you mean trigger?"),
         ("preset = 'strikt'", "did you mean strict?"),

@@ -5,11 +5,12 @@ from contextlib import contextmanager
 
 from attrs import frozen
 
-from kmgrules._api import check_message, compiled, known_facts, turns_of
+from kmgrules._api import compiled, known_facts, turns_of
 from kmgrules._capture.desk import Desk
 from kmgrules._decide.pipeline import decide
 from kmgrules._decide.routing import Router
 from kmgrules._decide.suggestion import Suggestion
+from kmgrules._errors import check_message
 from kmgrules._policy.policy import Policy
 from kmgrules._workspace.state import State
 from kmgrules._workspace.workspace import StrPath, Workspace

@@ -46,3 +46,6 @@ def run() -> None:
     except (KmgrulesError, OSError) as error:
         warn(f"kmgrules: {error}")
         sys.exit(1)
+    except MemoryError:
+        warn("kmgrules: out of memory. A Markdown file with very many blocks takes about 2 KB for each.")
+        sys.exit(1)

@@ -16,8 +16,8 @@ def check(
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Show what a message would be offered as. Writes nothing."""
-    policy = policy_here()
-    result = evaluate(text_argument(text), previous=previous, policy=policy)
+    message, policy = text_argument(text), policy_here()
+    result = evaluate(message, previous=previous, policy=policy)
     if any(holds_secret(one.rule_preview, policy._compiled) for one in result.suggestions):
         warn("This looks like it holds a secret, so it would be refused.")
     if as_json:

@@ -178,5 +178,7 @@ def with_referent(draft: Draft, referent: str, router: Router) -> Draft:
     draft = evolve(draft, text=wording.as_sentence(referent, router.policy), question=None, options=())
     draft = router.route(draft)
     if draft.scope and router.target(draft).family in RULE_FAMILIES:
-        return evolve(draft, text=wording.preview(referent, router.policy))
+        draft = evolve(draft, text=wording.preview(referent, router.policy))
+        if wording.is_fragment(draft.text, router.policy):
+            return evolve(draft, question=Question.COMPLETE, scope=None, file=None, options=())
     return draft

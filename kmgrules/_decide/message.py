@@ -12,13 +12,17 @@ from kmgrules._policy.policy import Compiled
 class Passage:
     """One sentence of the person's own words."""
 
-    __slots__ = ("_clauses", "_found", "_modifiers", "_policy", "number", "pieces")
+    __slots__ = ("_clauses", "_found", "_modifiers", "_policy", "number")
 
     def __init__(self, number: int, found: re.Match[str], policy: Compiled) -> None:
         self.number, self._found, self._policy = number, found, policy
-        self.pieces = pieces(found[2])
         self._clauses: list[Clause] | None = None
         self._modifiers: set[str] | None = None
+
+    @property
+    def pieces(self) -> list[bytes]:
+        """Not kept: for a message of many short lines they would be most of the memory."""
+        return pieces(self._found[2])
 
     @property
     def text(self) -> str:
@@ -61,7 +65,12 @@ class Message:
     def __init__(self, text: str, policy: Compiled) -> None:
         self.text, self.policy = text, policy
         self.masked = policy.masker.find(text)
-        found = (one for span in visible(text, self.masked) for one in policy.tokenizer.split(text, span))
+        found = (
+            one
+            for span in visible(text, self.masked)
+            for one in policy.tokenizer.split(text, span)
+            if not one[2].isspace()
+        )
         self.passages = [Passage(number, one, policy) for number, one in enumerate(found)]
         self._shapes: dict[str, bool] = {}
 

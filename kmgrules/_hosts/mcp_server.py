@@ -8,11 +8,11 @@ from typing import Any
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
-from kmgrules._api import check_message, turns_of
+from kmgrules._api import turns_of
 from kmgrules._capture.desk import Desk
 from kmgrules._decide.pipeline import decide
 from kmgrules._decide.routing import Router
-from kmgrules._errors import InputError, KmgrulesError
+from kmgrules._errors import InputError, KmgrulesError, check_message
 from kmgrules._policy.cache import policy_in_force
 from kmgrules._workspace.inventory import Inventory
 from kmgrules._workspace.state import State

@@ -3,7 +3,6 @@
 import os
 import time
 
-from kmgrules._api import check_message
 from kmgrules._capture.desk import Desk
 from kmgrules._capture.dialogue import Do, Move
 from kmgrules._capture.offers import Offer
@@ -11,6 +10,7 @@ from kmgrules._decide.draft import Draft
 from kmgrules._decide.pipeline import decide
 from kmgrules._decide.replies import read_reply
 from kmgrules._decide.routing import Router
+from kmgrules._errors import check_message
 from kmgrules._hosts.payload import Payload
 from kmgrules._hosts.transcripts import last_agent_turn
 from kmgrules._hosts.typed import typed_text

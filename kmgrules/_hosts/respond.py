@@ -9,7 +9,6 @@ from attrs import asdict
 from kmgrules._cachefile import Cache
 from kmgrules._decide.routing import Router
 from kmgrules._errors import InputError, KmgrulesError, PolicyError
-from kmgrules._hosts.faults import report
 from kmgrules._hosts.payload import Payload
 from kmgrules._policy.cache import layer_files, policy_in_force
 from kmgrules._policy.policy import Compiled
@@ -49,10 +48,16 @@ def respond(data: dict[str, Any], arguments: list[str], root: str, home: str, ca
             message, context = on_prompt(payload, router)
     except (KmgrulesError, OSError) as error:
         faults.append(error)
-    notices = [notice for fault in faults if (notice := report(fault, home))]
+    notices = _reported(faults, home) if faults else []
     if notices and not payload.can_carry("message"):
         context = "\n".join([context, *notices, policy.say("hook-unseen")])
     return payload.answer(printable("\n".join([message, *notices]).strip()), printable(context.strip()))
+
+
+def _reported(faults: list[Exception], home: str) -> list[str]:
+    from kmgrules._hosts.faults import report
+
+    return [notice for fault in faults if (notice := report(fault, home))]
 
 
 def _without_broken_layers(root: str, home: str) -> Compiled:

@@ -1,7 +1,7 @@
 """Read a text the way the policy's language does: its own words only, in sentences, clauses and stems."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 
 from kmgrules._matching.letters import fold, pieces
@@ -61,12 +61,13 @@ class Stemmer:
         self._suffixes = sorted((rule.partition(">")[::2] for rule in suffixes), key=lambda rule: -len(rule[0]))
         self._irregular = irregular
         self._small_words = small_words
+        self.frequency = cache(self._frequency)  # asked only of the policy's own words, many times each
 
     @cached_property
     def small_words(self) -> frozenset[str]:
         return frozenset(fold(word) for line in self._small_words for word in line.split())
 
-    def frequency(self, word: str) -> float:
+    def _frequency(self, word: str) -> float:
         """A guess at the share of texts that hold a word. It steers the fast path, and changes no result."""
         return 0.15 if word in self.small_words else 0.5 / max(len(word), 3) ** 3.5
 

@@ -65,6 +65,10 @@ def _inconsistencies(model: Model, merger: Merger) -> Iterator[Mistake]:
     for name, mask in model.mask.items():
         if not all((*mask.fences, *mask.between, *mask.between.values(), *mask.tags, *mask.lines, *mask.rest)):
             yield ("mask", name), InputError("an empty string would mask everything")
+    openers = {("mask", name): (*mask.lines, *mask.continues, *mask.rest) for name, mask in model.mask.items()}
+    for key, lines in (openers | {("shape", name): shape.lines for name, shape in model.shape.items()}).items():
+        if any(line.count("…") > 2 for line in lines):
+            yield key, LimitError("a line may have at most two …, or matching could take very long")
     for language, catalogue in model.messages.items():
         for name in catalogue.keys() - model.messages["en"].keys():
             yield ("messages", language, name), unknown("message", name, model.messages["en"])

@@ -104,7 +104,7 @@ class Role(StrEnum):
     FILLER = "filler"
 
 
-@frozen(eq=False)
+@frozen(eq=False, slots=False)
 class Pattern:
     """One pattern, or a list of them of which any may match."""
 
