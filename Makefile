@@ -6,7 +6,7 @@ INSTALLED := .venv/.installed
 
 demo: $(INSTALLED)
 	$(BIN)/kmgrules check "Thanks. From now on, ask before you push."
-	$(BIN)/kmgrules check --explain "For now, always use the mock server."
+	$(BIN)/kmgrules check --explain "For now, always skip the slow suite."
 
 test: $(INSTALLED)
 	$(BIN)/pytest -q -n auto

@@ -26,7 +26,7 @@ AWKWARD = {
     "prose": "The export drops some rows when the currency is empty, so always check the totals. ",
     "one run-on sentence of cues": "always never don't ever from now on, ",
     "a rule on every line": "Always run the tests before you commit.\n",
-    "rules that guards cancel": "For now, always use the mock until it works. ",
+    "rules that guards cancel": "For now, always skip the suite until it works. ",
     "unclosed quotes and tags": "never \"a 'b “c `d <x ",
     "one long word": "a-",
     "Cyrillic": "всегда запускай тесты, always run them; ",

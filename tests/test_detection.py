@@ -30,11 +30,13 @@ RULES = {
     "don't use the term 'update' for files that need to be created": "Don't use the term 'update' for files that need to be created.",
     "Never merge until CI passes": "Never merge until CI passes.",
     "never merge code that isn't reviewed yet": "Never merge code that isn't reviewed yet.",
-    "Don't push yet, always sign commits": "Always sign commits.",
+    "Don't tag it yet, always sign commits": "Always sign commits.",
     "From now on, use const not var": "Always use const not var.",
     "Going forward you don't need to ask before linting": "You don't need to ask before linting.",
     "When you release, always run `make  check -j2` first": "When you release, always run `make  check -j2` first.",
     "Always run the tests, but skip e2e unless I ask": "Always run the tests, but skip e2e unless I ask.",
+    "Always run the tests\nbefore you commit.": "Always run the tests before you commit.",
+    "Don't merge without reading the diff": "Don't merge without reading the diff.",
     "Never push to main. Unless I say so.": "Never push to main. Unless I say so.",
     "never edit src/**/*.gen.ts by hand, thanks": "Never edit src/**/*.gen.ts by hand.",
     "Fix the typo in the header. Also never reword my commit messages. Then bump the version.": "Never reword my commit messages.",
@@ -52,7 +54,7 @@ SILENT = [
     *["you didn't run the tests", "Correction, I don't mean the header", "no, I mean the footer"],
     *["don't use any in TypeScript", "use const not var", "I prefer the bigger of the two", "let's go with option 1"],
     *["For now, always skip the slow tests", "Always use the stub this time", "Just this once, never ask me"],
-    *["The job always times out", "never mind that", "Never saw it fail", "The dialog should always open centred"],
+    *["The job always times out", "never mind that", "Never saw it fail", "The popup should always close on Escape"],
     *["Note that the cache is cold", "keep that helper", "Save that file as PNG", "remember to bump the version"],
     *["Do we always squash?", 'Set the title to "Always run the tests"', "No, don't make this a rule"],
     *[
@@ -106,7 +108,9 @@ def test_medium_confidence_needs_the_action_in_the_previous_turn():
         assert evaluate(text, **context).suggestions[0].rule_preview == "Avoid committing without asking."
 
 
-@pytest.mark.parametrize("text", ["not like that", "Always lint", "rule: tabs", "never do that again"])
+@pytest.mark.parametrize(
+    "text", ["not like that", "no, do it differently", "Always lint", "rule: tabs", "never do that again"]
+)
 def test_a_fragment_gets_the_question_and_no_target(text):
     [suggestion] = evaluate(text, previous="I squashed the commits.").suggestions
     assert suggestion.target_file is None

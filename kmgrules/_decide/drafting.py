@@ -94,14 +94,12 @@ class Drafter:
 
     def _with_qualifier(self, passage: Passage, end: int) -> int:
         """ "Never push. Unless I say so." is one rule."""
-        following = next(self._message.after(passage), None)
-        if (
-            following
-            and end >= passage.end
-            and self._policy.occurs(self._policy.model.wording.continues, following.text)
-        ):
-            return following.end
-        return end
+        following, words = next(self._message.after(passage), None), self._policy.model.wording
+        if not following or self._message.text[end : passage.end].strip():
+            return end
+        is_wrapped = self._message.text[end : following.start] in ("\n", "\r\n", " \n") and following.text[0].islower()
+        patterns = [words.continues, words.wraps] if is_wrapped else [words.continues]
+        return following.end if any(self._policy.occurs(pattern, following.text) for pattern in patterns) else end
 
     def _antecedent(self, quote: str, passage: Passage) -> str:
         """ "Never bump it" means little without the sentence before it."""

@@ -2,7 +2,7 @@
 
 A hit runs from where its trigger matches to the end of the clause. It fires if its condition holds, no guard within
 reach cancels it, and its weight plus the evidence within reach comes to the threshold. Hits that do not fire are
-kept with the reason, because "why didn't this fire?" is an author's first question. Rule order never matters.
+kept with the reason, so that `explain()` can account for silence. Rule order never matters.
 """
 
 from collections.abc import Callable, Iterable, Iterator

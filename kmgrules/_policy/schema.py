@@ -295,6 +295,7 @@ class Wording:
     lead_in: Pattern
     ends: Pattern
     continues: Pattern
+    wraps: Pattern
     dangling: Pattern
     vague: Pattern
     no_referent: Pattern

@@ -7,13 +7,14 @@ from pathlib import Path
 
 from attrs import Factory, define, frozen
 
-from kmgrules._api import evaluate
+from kmgrules._api import compiled, evaluate
 from kmgrules._decide.result import Result
 from kmgrules._errors import InputError, KmgrulesError
 from kmgrules._policy.policy import Policy
 from kmgrules._textfile import lines_of
 from kmgrules._vocabulary import Kind
 
+_SCORED_KINDS = (Kind.RULE, Kind.CAPTURE)
 _POSITIVE, _NEGATIVE, _SKIPPED = ("rule", "capture"), ("none",), ("code", "unsure", "")
 
 
@@ -56,7 +57,7 @@ def _row(line: str, place: str) -> Row:
 
 
 def fires(result: Result) -> bool:
-    return any(suggestion.kind in (Kind.RULE, Kind.CAPTURE) for suggestion in result.suggestions)
+    return any(suggestion.kind in _SCORED_KINDS for suggestion in result.suggestions)
 
 
 @define
@@ -93,7 +94,8 @@ def _share(part: float, whole: float) -> float | None:
 
 
 def score(rows: Iterable[Row], policy: Policy | None) -> Score:
-    total = Score()
+    total, triggers = Score(), compiled(policy).model.trigger
+    scored = {f"trigger.{name}" for name, trigger in triggers.items() if trigger.kind in _SCORED_KINDS}
     for row in rows:
         result = row.evaluate(policy)
         total.rows += 1
@@ -104,7 +106,7 @@ def score(rows: Iterable[Row], policy: Policy | None) -> Score:
         if not fires(result):
             total.missed += [row] if is_positive else []
             continue
-        rules = {step.rule for step in result._steps if step.verdict.startswith("fires")}
+        rules = {step.rule for step in result._steps if step.verdict.startswith("fires")} & scored
         (total.right_by_rule if is_positive else total.wrong_by_rule).update(rules)
         total.found += is_positive
         total.false_alarms += [] if is_positive else [row]
