@@ -4,7 +4,7 @@ from pathlib import Path
 
 from attrs import frozen
 
-from kmgrules._api import compiled
+from kmgrules._api import compiled, evaluate
 from kmgrules._errors import InputError
 from kmgrules._policy.policy import Compiled, Policy, enabled
 from kmgrules._policy.problems import unknown
@@ -31,7 +31,7 @@ def check_examples(policy: Policy | None = None) -> None:
 def messages_matching(trigger: str, *, policy: Policy | None = None) -> st.SearchStrategy[str]:
     """Messages in which the trigger's pattern matches. Guards and evidence may still keep them silent."""
     rules = compiled(policy)
-    return _samples(trigger, rules).filter(lambda text: _matches(trigger, text, rules))
+    return _samples(trigger, policy).filter(lambda text: _matches(trigger, text, rules))
 
 
 def messages_missing(trigger: str, *, policy: Policy | None = None) -> st.SearchStrategy[str]:
@@ -44,7 +44,7 @@ def messages_missing(trigger: str, *, policy: Policy | None = None) -> st.Search
             del words[at % len(words)]
         return " ".join(words)
 
-    return st.builds(spoil, _samples(trigger, rules), st.integers(0, 20))
+    return st.builds(spoil, _samples(trigger, policy), st.integers(0, 20))
 
 
 @frozen
@@ -78,12 +78,16 @@ def project_layouts(*, policy: Policy | None = None) -> st.SearchStrategy[Projec
     return st.builds(ProjectLayout, some("file"), some("dir"))
 
 
-def _samples(trigger: str, rules: Compiled) -> st.SearchStrategy[str]:
+def _samples(trigger: str, policy: Policy | None) -> st.SearchStrategy[str]:
+    rules = compiled(policy)
     triggers: dict[str, Trigger] = enabled(rules.model.trigger)
     if trigger not in triggers:
         mistake = unknown("enabled trigger", trigger, triggers)
         raise InputError("; ".join(filter(None, (str(mistake), mistake.hint))))
+    # Otherwise the caller's first example pays for compiling the policy, and misses hypothesis's deadline.
     rule = triggers[trigger]
+    for example in rule.fires or [Example("")]:
+        evaluate(example.text, policy=policy)
     parts = [texts_for(rules.step(pattern)) for pattern in (rule.points_at, rule.match) if pattern.trees]
     return st.tuples(*parts).map("\n".join)
 

@@ -66,7 +66,7 @@ class Clause:
     def __init__(self, sentence: Sentence, first: int, last: int, find_openings: Callable[["Clause"], int]) -> None:
         self.sentence, self.first, self.last = sentence, first, last
         self.everywhere = (2 << last) - (1 << first)
-        self.beginning = (1 << first) & ~sentence.is_continuation
+        self.beginning = 0 if sentence.is_continuation and not first else 1 << first
         self._find_openings = find_openings
         self._openings: int | None = None
 
