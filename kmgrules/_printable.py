@@ -2,6 +2,7 @@
 
 _UNSAFE = [*range(0x20), *range(0x7F, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A), *range(0xD800, 0xE000)]
 _ESCAPES = {code: ascii(chr(code))[1:-1] for code in _UNSAFE if chr(code) not in "\n\t"}
+_SPACES = dict.fromkeys(_ESCAPES, " ")
 
 
 def printable(text: str) -> str:
@@ -9,4 +10,4 @@ def printable(text: str) -> str:
 
 
 def without_controls(text: str) -> str:
-    return text.translate(dict.fromkeys(_ESCAPES, " "))
+    return text.translate(_SPACES)

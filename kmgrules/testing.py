@@ -84,8 +84,8 @@ def _samples(trigger: str, policy: Policy | None) -> st.SearchStrategy[str]:
     if trigger not in triggers:
         mistake = unknown("enabled trigger", trigger, triggers)
         raise InputError("; ".join(filter(None, (str(mistake), mistake.hint))))
-    # Otherwise the caller's first example pays for compiling the policy, and misses hypothesis's deadline.
     rule = triggers[trigger]
+    # Otherwise the caller's first example pays for compiling the policy, and misses hypothesis's deadline.
     for example in rule.fires or [Example("")]:
         evaluate(example.text, policy=policy)
     parts = [texts_for(rules.step(pattern)) for pattern in (rule.points_at, rule.match) if pattern.trees]

@@ -55,8 +55,7 @@ class Conversation:
         """Take text that is known to answer the open suggestions. If it is not understood, they are asked again."""
         check_message(text)
         with self._desk() as desk:
-            if not desk.reply(text, is_surely_a_reply=True):
-                desk.ask_again()
+            desk.reply_or_ask_again(text)
             return _turn(desk)
 
     @contextmanager

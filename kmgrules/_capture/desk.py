@@ -34,7 +34,7 @@ class Desk:
         self.written: list[str] = []
         self.saved: list[Draft] = []
         self.has_failed = False
-        self._asked: list[Offer] = []
+        self._has_asked = False
 
     @classmethod
     @contextmanager
@@ -84,6 +84,11 @@ class Desk:
             self.act(offer, move)
         return bool(moves)
 
+    def reply_or_ask_again(self, text: str) -> None:
+        """Take text that is known to be an answer."""
+        if not self.reply(text, is_surely_a_reply=True) and self.waiting:
+            self.said.append(self._policy.say("not-understood"))
+
     def moves(self, text: str, *, is_surely_a_reply: bool) -> list[tuple[Offer, Move]]:
         answer = read_reply(text, self._policy) if self.waiting else None
         addressed, answer = self._addressed(answer)
@@ -99,9 +104,8 @@ class Desk:
         if not answer:
             return waiting, answer
         if answer.option is not None and (answer.action or answer.names_destination):
-            return waiting[answer.option - 1 : answer.option or None][:1] * bool(answer.option), evolve(
-                answer, option=None
-            )
+            numbered = [offer for number, offer in enumerate(waiting, 1) if number == answer.option]
+            return numbered, evolve(answer, option=None)
         wanted = RULE_FAMILIES if answer.family in RULE_FAMILIES else (answer.family,)
         return [offer for offer in waiting if self._family(offer) in wanted] or waiting, answer
 
@@ -149,18 +153,14 @@ class Desk:
             return
         self.saved.append(offer.draft)
         self.said += [policy.say("rerouted", **labels(offer.draft, self.router))] * move.is_rerouted
-        self.said.append(f"{saving.confirmation(offer.draft, self.router)} {policy.say('how-to-undo')}")
+        self.said.append(saving.confirmation(offer.draft, self.router))
         if self._family(offer) in RULE_FAMILIES and (phase := situation(offer.draft.text, policy)):
             self.ask(offer, evolve(offer.draft, question=Question.WHEN, options=(phase,)))
 
     def ask(self, offer: Offer, draft: Draft) -> None:
         offer.draft, offer.waiting_in = storable(draft, self._policy), self.name
         offer.prompt, offer.time = self.prompt, time.time()
-        self._asked.append(offer)
-
-    def ask_again(self) -> None:
-        self._asked = self.waiting
-        self.said += [self._policy.say("not-understood")] * bool(self._asked)
+        self._has_asked = True
 
     def _is_savable(self, draft: Draft) -> bool:
         if error := why_not_savable(draft.text, self._policy):
@@ -173,7 +173,7 @@ class Desk:
 
     def _shown(self) -> list[Offer]:
         """Whenever one thing is asked, all that wait are listed, so that their numbers are the ones on screen."""
-        return self.waiting if self._asked or self.said else []
+        return self.waiting if self._has_asked or self.said else []
 
     def message(self) -> str:
         prompts = [self.prompt_for(offer.draft) for offer in self._shown()]

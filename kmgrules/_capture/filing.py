@@ -8,12 +8,12 @@ from pathlib import PurePosixPath
 
 from kmgrules._decide.compare import Parsed, relate, supersedes, worth_parsing
 from kmgrules._decide.draft import Draft
-from kmgrules._decide.routing import RULE_FAMILIES
+from kmgrules._decide.routing import RULE_FAMILIES, target_of
 from kmgrules._errors import WriteError
 from kmgrules._places import short_key
 from kmgrules._policy.policy import Compiled, fill
 from kmgrules._policy.schema import Target
-from kmgrules._vocabulary import Relation, Scope
+from kmgrules._vocabulary import Relation
 from kmgrules._workspace.document import Document, Entry, real_path
 from kmgrules._workspace.git import ensure_ignored
 from kmgrules._workspace.inventory import Inventory, SavedRule
@@ -31,7 +31,7 @@ def conflicts(draft: Draft, inventory: Inventory, edits: Edits) -> list[Conflict
     """The duplicates and contradictions in the target and the other files in force."""
     policy, file = edits.policy, draft.file or ""
     text = inert(draft.text)
-    if _target(draft, policy).family not in RULE_FAMILIES:
+    if target_of(draft, policy).family not in RULE_FAMILIES:
         folder, _, name = file.rpartition("/")
         siblings = (f"{folder}/{other}" for other in edits.workspace.names(f"{folder}/") if other.endswith(name[-12:]))
         wanted = [inert(sentence) for sentence in policy.reader.split(draft.text)]
@@ -86,13 +86,13 @@ def prepare(draft: Draft, edits: Edits) -> None:
     """What must come before any edit to the target."""
     check_savable(draft.text, edits.policy)
     file = draft.file or ""
-    if _target(draft, edits.policy).ignored and not file.startswith("~/"):
+    if target_of(draft, edits.policy).ignored and not file.startswith("~/"):
         ensure_ignored(real_path(file, edits.workspace, edits.policy), edits)
 
 
 def add(draft: Draft, edits: Edits) -> str:
     """Returns the file that the draft goes in."""
-    policy, target, file = edits.policy, _target(draft, edits.policy), draft.file or ""
+    policy, target, file = edits.policy, target_of(draft, edits.policy), draft.file or ""
     values = {"text": inert(draft.text), "date": date.today().isoformat()}
     if target.family not in RULE_FAMILIES:
         return _add_note(draft, target, values, edits)
@@ -105,13 +105,9 @@ def add(draft: Draft, edits: Edits) -> str:
 def add_trigger(draft: Draft, situation: str, edits: Edits) -> None:
     policy = edits.policy
     check_savable(situation, policy)
-    document = _open(policy.model.layout.triggers_file[_target(draft, policy).level], edits)
+    document = _open(policy.model.layout.triggers_file[target_of(draft, policy).level], edits)
     entry = fill(policy.model.files.trigger_entry, {"text": inert(draft.text)})
     _add_item(document, policy, entry, section=inert(situation[:1].upper() + situation[1:]))
-
-
-def _target(draft: Draft, policy: Compiled) -> Target:
-    return policy.model.target[draft.scope or Scope.PROJECT_RULE]
 
 
 def _open(shown: str, edits: Edits) -> Document:

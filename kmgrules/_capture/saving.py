@@ -41,10 +41,10 @@ def plan(draft: Draft, do: Do, router: Router) -> Plan:
 def carry_out(planned: Plan, state: State, offer: str = "") -> list[str]:
     """Plan and carry out under the same lock. Returns the files written."""
     journal = Journal(state)
-    journal.last()  # reports a write that was interrupted
     return planned.edits.commit(journal, journal.begin(planned.draft.text, offer or key_of(planned.draft)))
 
 
 def confirmation(draft: Draft, router: Router) -> str:
     is_rule = router.target(draft).family in RULE_FAMILIES
-    return router.policy.say("saved-rule" if is_rule else "saved-capture", file=draft.file, **labels(draft, router))
+    saved = router.policy.say("saved-rule" if is_rule else "saved-capture", file=draft.file, **labels(draft, router))
+    return f"{saved} {router.policy.say('how-to-undo')}"

@@ -85,5 +85,4 @@ def _save_unasked(draft: Draft, router: Router) -> None:
     finally:
         for notice in state.notices:
             warn(notice)
-    confirmed = f"{saving.confirmation(planned.draft, router)} {router.policy.say('how-to-undo')}"
-    say("Skipped as a duplicate." if planned.conflicts else confirmed)
+    say("Skipped as a duplicate." if planned.conflicts else saving.confirmation(planned.draft, router))

@@ -35,8 +35,8 @@ def converse(offer: Offer, router: Router) -> None:
         with Desk.opened(name, Router(router.policy, Workspace()), State(router.workspace)) as desk:
             if not answer:
                 desk.offer([])
-            elif not desk.reply(answer, is_surely_a_reply=True):
-                desk.ask_again()
+            else:
+                desk.reply_or_ask_again(answer)
         say(
             desk.message()
             or ("Left for `kmgrules review`." if desk.offers.by_key[offer.key].status is Status.OPEN else "")

@@ -15,11 +15,12 @@ _RECENT_TURNS = 5
 def referents(nearby: list[Passage], turns: Sequence[str], router: Router) -> list[str]:
     """One text if the referent is clear, several if the person has to choose, and none if there is nothing."""
     own = _statements(nearby, router)
-    if _by_type(own, router):
-        return _choose(own, router)
+    if by_type := _by_type(own, router):
+        return _choose(own, by_type)
     earlier = (_statements(Message(turn, router.policy).passages, router) for turn in reversed(turns[-_RECENT_TURNS:]))
     said = next(filter(None, earlier), [])
-    return [*_choose(said, router), *own[-1:]][-_MOST_OPTIONS:] if said else _choose(own, router)
+    options = [*_choose(said, _by_type(said, router)), *own[-1:]] if said else own
+    return options[-_MOST_OPTIONS:]
 
 
 def _statements(passages: list[Passage], router: Router) -> list[str]:
@@ -44,8 +45,7 @@ def _by_type(sentences: list[str], router: Router) -> dict[str, list[str]]:
     return by_type
 
 
-def _choose(sentences: list[str], router: Router) -> list[str]:
-    by_type = _by_type(sentences, router) if len(sentences) > 1 else {}
+def _choose(sentences: list[str], by_type: dict[str, list[str]]) -> list[str]:
     if len(by_type) > 1:
         latest = {same_type[-1] for same_type in by_type.values()}
         return [sentence for sentence in sentences if sentence in latest][-_MOST_OPTIONS:]

@@ -23,6 +23,10 @@ _MEMORY_FAMILIES = (Family.FEEDBACK, Family.PROJECT, Family.REFERENCE)
 _SLUG_CHARACTERS = 48
 
 
+def target_of(draft: Draft, policy: Compiled) -> Target:
+    return policy.model.target[draft.scope or Scope.PROJECT_RULE]
+
+
 class Signals:
     """The policy's signals over one text, each tested at most once."""
 
@@ -66,7 +70,7 @@ class Router:
         return detect(self.policy, self.workspace)
 
     def target(self, draft: Draft) -> Target:
-        return self.policy.model.target[draft.scope or Scope.PROJECT_RULE]
+        return target_of(draft, self.policy)
 
     def route(self, draft: Draft) -> Draft:
         """Classify a draft that has its text."""

@@ -61,7 +61,6 @@ class _Run:
     def __init__(self, plan: Plan, project: Project, state: State) -> None:
         self._plan, self._project, self._now = plan, project, datetime.now()
         self._journal, self._warnings = Journal(state), state.notices
-        self._journal.last()  # reports a run that was interrupted
         self._record = self._journal.begin(f"evolve, {self._now:{records.TIME_FORMAT}}", "")
 
     def apply(self, accepted: Sequence[Candidate], delegate: batch.Delegate | None) -> EvolutionReport:

@@ -47,9 +47,13 @@ class Doctor:
             or any(self._is_registered(host, data) for data in self._settings(host, *host.settings.values()))
             or any(loaded.file.lower() in miscased for loaded in host.loads[:1])
         }
-        report = {host.name: [*self._supplied(key, host), *self._native(host)] for key, host in hosts.items()}
+        report = {host.name: self._findings(key, host) for key, host in hosts.items()}
         no_agent = Finding("no coding agent is set up here", f"kmgrules install {'|'.join(self._model.host)}")
         return {**report, "Project": [*([] if hosts else [no_agent]), *self._project()]}
+
+    def _findings(self, key: str, host: Host) -> list[Finding]:
+        channel, imported = self._channel(key, host), self._imported(host)
+        return [channel, *self._supplied(key, host, channel, imported), *self._native(host, imported)]
 
     def _text(self, file: str) -> str:
         return "".join(text for _, text in self._inventory.texts(self._inventory.matching([file])))
@@ -69,20 +73,15 @@ class Doctor:
 
     def _channel(self, key: str, host: Host) -> Finding:
         """Whether the hook, or the MCP server, is there and works."""
-        found = [
-            data
-            for data in self._settings(host, *host.settings.values(), *host.also_settings)
-            if self._is_registered(host, data)
-        ]
+        all_settings = list(self._settings(host, *host.settings.values(), *host.also_settings))
+        found = [data for data in all_settings if self._is_registered(host, data)]
         install = f"kmgrules install {key}"
         if not found:
             return Finding(f"the {'MCP server' if host.servers else 'hook'} is missing", install)
         if host.servers:
             fix = "" if find_spec("mcp") else "install kmgrules with its `mcp` extra"
             return Finding("the MCP server is registered" + ", but cannot start" * bool(fix), fix)
-        if any(
-            data.get("disableAllHooks") for data in self._settings(host, *host.settings.values(), *host.also_settings)
-        ):
+        if any(data.get("disableAllHooks") for data in all_settings):
             return Finding("the hook is switched off", "remove disableAllHooks from the settings")
         hooks = [data["hooks"] for data in found if isinstance(data.get("hooks"), dict)]
         starts = [
@@ -118,11 +117,9 @@ class Doctor:
             return Finding(f"the hook is failing: {error}", install)
         return Finding("the hook is installed and answers")
 
-    def _supplied(self, key: str, host: Host) -> Iterator[Finding]:
-        yield (channel := self._channel(key, host))
+    def _supplied(self, key: str, host: Host, channel: Finding, imported: set[str]) -> Iterator[Finding]:
         form = self._model.hook_format.get(key)
         loads_memory = bool(form and form.loads_memory)
-        imported = self._imported(host)
         for file in dict.fromkeys(
             saved.file for saved in supplied_rules(self._inventory, self._router, loads_memory=loads_memory)
         ):
@@ -162,8 +159,8 @@ class Doctor:
             for file, to in paths
         }
 
-    def _native(self, host: Host) -> Iterator[Finding]:
-        workspace, imported = self._workspace, self._imported(host)
+    def _native(self, host: Host, imported: set[str]) -> Iterator[Finding]:
+        workspace = self._workspace
         for loaded in self._loads(host):
             if "*" not in loaded.file and not workspace.lists(loaded.file):
                 for other in workspace.other_cases(loaded.file):

@@ -61,8 +61,7 @@ def reply(text: str, cwd: str | None = None) -> dict[str, Any]:
         check_message(text)
         if not desk.waiting:
             raise InputError("no suggestion is waiting for an answer")
-        if not desk.reply(text, is_surely_a_reply=True):
-            desk.ask_again()
+        desk.reply_or_ask_again(text)
         return _outcome(desk)
 
 

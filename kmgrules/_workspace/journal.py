@@ -74,6 +74,7 @@ class Journal:
         self._state = state
 
     def begin(self, summary: str, offer: str) -> Record:
+        self.last()  # reports a write that was interrupted
         names = self._names()
         for name in names[:-_KEPT]:
             self.drop(name)
