@@ -2,13 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench compile
 
 demo: $(INSTALLED)
 	$(BIN)/kmgrules check "Thanks. From now on, ask before you push."
 	$(BIN)/kmgrules check --explain "For now, always skip the slow suite."
 
-test: $(INSTALLED)
+test: compile
 	$(BIN)/pytest -q -n auto
 
 lint: $(INSTALLED)
@@ -17,10 +17,14 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
 
-bench: $(INSTALLED)
+bench: compile
 	$(BIN)/python benchmarks/classify.py
 	$(BIN)/python benchmarks/evolve.py
 	$(BIN)/python benchmarks/hook.py
+
+# After an edit to the policy every new process compiles it, until this is run.
+compile: $(INSTALLED)
+	$(BIN)/python -c "from kmgrules._policy.loading import ship; ship()"
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -1,14 +1,16 @@
-"""Time policy loading and the classification loop, as ratios within one run.
+"""Time the first call and the classification loop, as ratios within one run.
 
 python benchmarks/classify.py [CORPUS.jsonl] [--profile]
 """
 
 import argparse
-import cProfile
-import pstats
+import os
 import re
+import signal
+import subprocess
+import sys
 import tempfile
-import time
+import traceback
 import tracemalloc
 from collections import Counter
 from pathlib import Path
@@ -16,12 +18,22 @@ from pathlib import Path
 from timing import best_of, made_up_words
 
 import kmgrules
-from kmgrules._policy.loading import load
-from kmgrules._policy.policy import policy_from_json
 from kmgrules._tuning.corpus import read_corpus
 
 SAMPLE = Path(__file__).with_name("sample.jsonl")
 WORDS = re.compile(r"[\w']+")
+STAGES = {
+    "pieces": "splitting into pieces",
+    "Index.candidates": "the index",
+    "Gate.passing": "the sieve",
+    "Message.__init__": "masks and sentences",
+    "Passage.clauses": "words and clauses",
+    "Evaluator.run": "matching triggers",
+    "Evaluator._judge": "guards and evidence",
+    "Drafter.drafts": "wording",
+    "route": "routing",
+    "conclude": "presenting and explaining",
+}
 AWKWARD = {
     "prose": "The export drops some rows when the currency is empty, so always check the totals. ",
     "one run-on sentence of cues": "always never don't ever from now on, ",
@@ -54,12 +66,15 @@ def tokenise(rows):
         WORDS.findall(text.lower())
 
 
-def time_loading():
-    started = time.perf_counter()
-    stored = load([])._compiled.as_json
-    cold = time.perf_counter() - started
-    [cached] = best_of(lambda: policy_from_json(stored))
-    print(f"loading and compiling: {cold * 1000:.0f} ms from TOML, {cold / cached:.0f} times faster from the cache")
+def time_first_call(folder):
+    variables = {**os.environ, "HOME": folder, "USERPROFILE": folder, "XDG_STATE_HOME": folder}
+
+    def process(code):
+        return lambda: subprocess.run([sys.executable, "-c", code], env=variables, cwd=folder, check=True)
+
+    calls = (process(f"import kmgrules; kmgrules.evaluate({text!r})") for text in ("hello there", "never force-push"))
+    bare, idle, firing = best_of(process("pass"), *calls)
+    print(f"a new process, over bare Python: {idle / bare:.1f} times with no cue, {firing / bare:.1f} when it fires")
 
 
 def time_loop(rows, folder):
@@ -82,24 +97,30 @@ def time_growth(folder):
             loop(rows, None, folder)
             costs.append((seconds / size, tracemalloc.get_traced_memory()[1] / size))
             tracemalloc.stop()
+        [base] = best_of(lambda rows=rows: tokenise(rows))
         (small_time, small_memory), (large_time, large_memory) = costs
         print(
             f"  {name}: time {large_time / small_time:.2f}, memory {large_memory / small_memory:.2f}"
-            f" ({large_time * 1e6:.1f} s, {large_memory:.0f} MB)"
+            f" ({seconds / base:.0f} times tokenising, {large_memory:.0f} MB)"
         )
 
 
 def profile(rows, folder):
-    with cProfile.Profile() as profiler:
+    """A timer samples the stack, and each sample goes to the innermost stage on it."""
+    counts = Counter()
+
+    def sample(_signal, frame):
+        names = (one.f_code.co_qualname for one, _ in traceback.walk_stack(frame))
+        counts[next((STAGES[name] for name in names if name in STAGES), "arguments and the loop")] += 1
+
+    signal.signal(signal.SIGPROF, sample)
+    signal.setitimer(signal.ITIMER_PROF, 0.001, 0.001)
+    while counts.total() < 1000:
         loop(rows, None, folder)
-    stages = Counter()
-    for (file, _, _), (_, _, own, _, callers) in pstats.Stats(profiler).stats.items():
-        # Time in a built-in function belongs to the module that called it.
-        for place, seconds in [(caller[0], c[2]) for caller, c in callers.items()] if file == "~" else [(file, own)]:
-            stages[Path(place).stem if "kmgrules" in place else "other"] += seconds
+    signal.setitimer(signal.ITIMER_PROF, 0)
     print("share of the loop, by stage:")
-    for stage, seconds in stages.most_common(14):
-        print(f"  {seconds / stages.total():4.0%} {stage}")
+    for stage, count in counts.most_common():
+        print(f"  {count / counts.total():4.0%} {stage}")
 
 
 def main():
@@ -109,7 +130,7 @@ def main():
     arguments = parser.parse_args()
     rows = [(row.text, row.previous) for row in read_corpus(arguments.corpus) for _ in range(round(row.weight))]
     with tempfile.TemporaryDirectory() as folder:
-        time_loading()
+        time_first_call(folder)
         time_loop(rows, folder)
         if arguments.profile:
             profile(rows, folder)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from attrs import field, frozen
 
@@ -13,6 +13,9 @@ class GrammarError(Exception):
     def __init__(self, message: str, source: str, at: int, length: int = 1, hint: str = "") -> None:
         super().__init__(message)
         self.source, self.at, self.length, self.hint = source, at, length, hint
+
+    def in_one_line(self) -> str:
+        return "; ".join(filter(None, (str(self), self.hint)))
 
 
 @frozen
@@ -135,12 +138,3 @@ def descendants(node: Node | Test) -> Iterator[Node | Test]:
     yield node
     for child in children(node):
         yield from descendants(child)
-
-
-def holds(test: Test, is_true: Callable[[Fact], bool]) -> bool:
-    if isinstance(test, Fact):
-        return is_true(test)
-    if isinstance(test, Not):
-        return not holds(test.item, is_true)
-    combine = all if isinstance(test, And) else any
-    return combine(holds(item, is_true) for item in test.items)

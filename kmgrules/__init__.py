@@ -9,10 +9,9 @@ __version__ = "1.0.0"
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kmgrules._api import compare, detect_platform, evaluate, load_policy
-    from kmgrules._capture.conversation import Conversation, Turn
-    from kmgrules._capture.undoing import undo
-    from kmgrules._decide.result import Result
-    from kmgrules._decide.suggestion import Suggestion
+    from kmgrules._conversation.api import Conversation, Turn, undo
+    from kmgrules._draft.result import Result
+    from kmgrules._draft.suggestion import Suggestion
     from kmgrules._errors import InputError, KmgrulesError, LimitError, PolicyError, WriteError
     from kmgrules._evolve.api import Evolution, plan_evolution, prevention_points
     from kmgrules._evolve.applying import EvolutionReport
@@ -39,10 +38,9 @@ else:
 
 _HOMES = {
     "_api": "compare detect_platform evaluate load_policy",
-    "_capture.conversation": "Conversation Turn",
-    "_capture.undoing": "undo",
-    "_decide.result": "Result",
-    "_decide.suggestion": "Suggestion",
+    "_conversation.api": "Conversation Turn undo",
+    "_draft.result": "Result",
+    "_draft.suggestion": "Suggestion",
     "_errors": "InputError KmgrulesError LimitError PolicyError WriteError",
     "_evolve.api": "Evolution plan_evolution prevention_points",
     "_evolve.applying": "EvolutionReport",

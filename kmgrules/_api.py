@@ -1,41 +1,42 @@
 """The functions that `kmgrules` exports. They check their arguments and join the pieces."""
 
-import os
-from collections.abc import Iterable, Sequence
-from functools import cache
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
-from kmgrules._decide.compare import Parsed, relate
-from kmgrules._decide.message import Passage
-from kmgrules._decide.pipeline import decide
-from kmgrules._decide.result import SILENCE, Result
-from kmgrules._decide.routing import Router
-from kmgrules._errors import MAX_MESSAGE_BYTES, InputError, check_message
+from kmgrules._detect.detector import Detector
+from kmgrules._draft.pipeline import read
+from kmgrules._draft.result import Result, conclude, silence
+from kmgrules._errors import MAX_MESSAGE_BYTES, InputError, check_message, check_type
 from kmgrules._matching.letters import pieces
-from kmgrules._policy.policy import Compiled, Policy, triggers_of
+from kmgrules._policy.cache import built_in
+from kmgrules._policy.policy import Compiled, Policy
+from kmgrules._rulebook.compare import Parsed, relate
 from kmgrules._vocabulary import Relation
-from kmgrules._workspace.platforms import PlatformDetection, detect
-from kmgrules._workspace.workspace import StrPath, Workspace
+from kmgrules._workspace.platforms import PlatformDetection
+from kmgrules._workspace.site import Site
+from kmgrules._workspace.workspace import StrPath, Workspace, path_text
+
+_NO_FACTS = frozenset[str]()
 
 
-def load_policy(*files: StrPath) -> Policy:
-    """The built-in policy with these layers over it, in order. `"preset:strict"` and `"preset:eager"` are layers too.
+def load_policy(*files: StrPath | Mapping[str, Any]) -> Policy:
+    """The built-in policy with these layers over it, in order.
 
+    A layer is a file, `"preset:strict"`, `"preset:eager"`, or a mapping with what a file would hold.
     Raises `PolicyError`, which lists every mistake.
     """
-    from kmgrules._policy.loading import load  # pyparsing and cattrs are slow to import, and a cached policy skips them
+    if not files:
+        return built_in()
+    from kmgrules._policy.loading import load  # pyparsing is slow to import
 
-    return load([os.fspath(file) for file in files]) if files else _built_in()
-
-
-@cache
-def _built_in() -> Policy:
-    from kmgrules._policy.loading import load
-
-    return load([])
+    return Policy(load([file if isinstance(file, Mapping) else path_text("a layer", file) for file in files]))
 
 
 def compiled(policy: Policy | None) -> Compiled:
-    return (policy or _built_in())._compiled
+    if policy is None:
+        return built_in()._compiled
+    check_type("`policy`", policy, Policy, "a Policy from load_policy()")
+    return policy._compiled
 
 
 def evaluate(
@@ -52,28 +53,18 @@ def evaluate(
     `previous` is the agent's last turn, or the earlier turns with the latest last. `facts` are the names from the
     policy's `[facts]` that are true. Raises `LimitError` for a message over 1 MiB.
     """
-    rules = (policy or _built_in())._compiled
-    if not isinstance(text, str) or len(text) > MAX_MESSAGE_BYTES // 4:
-        check_message(text)
+    rules, workspace, turns = compiled(policy), Workspace(cwd, home), turns_of(previous)
+    check_message(text)
     true_facts = known_facts(facts, rules) if facts else _NO_FACTS
-    own_pieces = pieces(text)
-    options = rules.trigger_index.candidates(own_pieces)
-    if not options or not (options := rules.trigger_sieve.passing(options, text, own_pieces)):
-        return SILENCE
-
-    def shortlist(passage: Passage) -> list[str]:
-        here = passage.pieces
-        if len(here) == len(own_pieces):
-            return triggers_of(options)
-        likely = [option for option in rules.trigger_index.candidates(here) if option in options]
-        return likely and triggers_of(rules.trigger_sieve.passing(likely, passage.text, here))
-
-    return decide(text, turns_of(previous), Router(rules, Workspace(cwd, home)), true_facts, shortlist)
+    if not (options := rules.derived(Detector).gate.passing(text, pieces(text))):
+        return rules.derived(silence)
+    site = Site(rules, workspace)
+    return conclude(*read(text, turns, site, true_facts, options), site)
 
 
 def detect_platform(cwd: StrPath | None = None, *, policy: Policy | None = None) -> PlatformDetection:
     """Which coding agents the project around `cwd` is set up for."""
-    return detect(compiled(policy), Workspace(cwd))
+    return Site(compiled(policy), Workspace(cwd)).platforms
 
 
 def compare(new: str, existing: str, *, policy: Policy | None = None) -> Relation:
@@ -83,19 +74,22 @@ def compare(new: str, existing: str, *, policy: Policy | None = None) -> Relatio
     return relate(Parsed(new, compiled(policy)), Parsed(existing, compiled(policy)))
 
 
-_NO_FACTS = frozenset[str]()
-
-
 def turns_of(previous: str | Sequence[str] | None) -> list[str]:
-    turns = [previous] if isinstance(previous, str) else list(previous or ())
-    if not all(isinstance(turn, str) for turn in turns):
-        raise InputError("`previous` must be a str or a list of them")
-    # Only the end of a turn matters, so a huge one is cut and not refused.
-    return [turn[-MAX_MESSAGE_BYTES:] for turn in turns if turn.strip()]
+    """Only the end of a turn matters, so a huge one is cut and not refused."""
+    if isinstance(previous, str):
+        return [previous[-MAX_MESSAGE_BYTES:]] if previous and not previous.isspace() else []
+    return [kept for turn in _texts("`previous`", previous) for kept in turns_of(turn)] if previous else []
 
 
 def known_facts(facts: Iterable[str], rules: Compiled) -> frozenset[str]:
-    names = frozenset([facts] if isinstance(facts, str) else facts)
-    if unknown := sorted(map(str, names - rules.model.facts.keys())):
+    names = frozenset([facts] if isinstance(facts, str) else _texts("`facts`", facts or ()))
+    if unknown := sorted(names - rules.model.facts.keys()):
         raise InputError(f'there is no fact named "{unknown[0]}"; the policy declares {", ".join(rules.model.facts)}')
     return names
+
+
+def _texts(name: str, value: object) -> list[str]:
+    items: list[Any] = list(value) if isinstance(value, Iterable) else [value]
+    for item in items:
+        check_type(name, item, str, "a str or a list of them")
+    return items

@@ -37,8 +37,12 @@ class WriteError(KmgrulesError):
     """A write was refused or failed. The message says what the file holds now."""
 
 
-def check_message(text: object) -> None:
-    if not isinstance(text, str):
-        raise InputError(f"the text must be a str, not {type(text).__name__}")
-    if len(text) > MAX_MESSAGE_BYTES or len(text.encode("utf-8", "replace")) > MAX_MESSAGE_BYTES:
+def check_type(name: str, value: object, kind: type | tuple[type, ...], wanted: str) -> None:
+    if not isinstance(value, kind):
+        raise InputError(f"{name} must be {wanted}, not {type(value).__name__}")
+
+
+def check_message(text: str) -> None:
+    check_type("the text", text, str, "a str")
+    if len(text) > MAX_MESSAGE_BYTES // 4 and len(text.encode("utf-8", "replace")) > MAX_MESSAGE_BYTES:
         raise LimitError("the message is larger than the limit of 1 MiB")

@@ -17,6 +17,12 @@ def project_root(cwd: str) -> str:
     return folder
 
 
+def layer_files(root: str, home: str) -> tuple[list[str], str | None]:
+    """The person's own layer, and the project's, where they exist."""
+    user, project = os.path.join(home, USER_LAYER), os.path.join(root, PROJECT_LAYER)
+    return [user] if os.path.lexists(user) else [], project if os.path.lexists(project) else None
+
+
 def state_folder(home: str) -> str:
     variable, default = ("LOCALAPPDATA", "AppData/Local") if os.name == "nt" else ("XDG_STATE_HOME", ".local/state")
     moved = os.environ.get(variable, "")

@@ -8,9 +8,8 @@ from kmgrules._api import compiled, evaluate
 from kmgrules._errors import InputError
 from kmgrules._policy.policy import Compiled, Policy, enabled
 from kmgrules._policy.problems import unknown
-from kmgrules._policy.schema import Example, Trigger
+from kmgrules._policy.schema.detection import Example, Trigger
 from kmgrules._tuning import examples
-from kmgrules.grammars import nodes
 
 try:
     from hypothesis import strategies as st
@@ -67,12 +66,11 @@ class ProjectLayout:
 def project_layouts(*, policy: Policy | None = None) -> st.SearchStrategy[ProjectLayout]:
     """Any mix of the paths that the platform table looks for."""
     model = compiled(policy).model
-    facts = [node for row in enabled(model.platform).values() for node in nodes.descendants(row.when.tree)]
-    probes = {(fact.name, fact.argument) for fact in facts if isinstance(fact, nodes.Fact) and fact.argument}
-    probes.add(("file", model.layout.agents_file))
+    probes = {fact for row in enabled(model.platform).values() for fact in row.when.facts}
+    probes.add(f"file:{model.layout.agents_file}")
 
     def some(kind: str) -> st.SearchStrategy[frozenset[str]]:
-        paths = sorted(path for probe, path in probes if probe == kind)
+        paths = sorted(probe.partition(":")[2] for probe in probes if probe.startswith(f"{kind}:"))
         return st.frozensets(st.sampled_from(paths)) if paths else st.just(frozenset())
 
     return st.builds(ProjectLayout, some("file"), some("dir"))
@@ -82,15 +80,14 @@ def _samples(trigger: str, policy: Policy | None) -> st.SearchStrategy[str]:
     rules = compiled(policy)
     triggers: dict[str, Trigger] = enabled(rules.model.trigger)
     if trigger not in triggers:
-        mistake = unknown("enabled trigger", trigger, triggers)
-        raise InputError("; ".join(filter(None, (str(mistake), mistake.hint))))
+        raise InputError(unknown("enabled trigger", str(trigger), triggers).in_one_line())
     rule = triggers[trigger]
-    # Otherwise the caller's first example pays for compiling the policy, and misses hypothesis's deadline.
-    for example in rule.fires or [Example("")]:
+    # Otherwise the caller's first example pays for reading the policy, and misses hypothesis's deadline.
+    for example in rule.fires or [Example(text="")]:
         evaluate(example.text, policy=policy)
-    parts = [texts_for(rules.step(pattern)) for pattern in (rule.points_at, rule.match) if pattern.trees]
+    parts = [texts_for(pattern.step) for pattern in (rule.points_at, rule.match) if pattern]
     return st.tuples(*parts).map("\n".join)
 
 
 def _matches(trigger: str, text: str, rules: Compiled) -> bool:
-    return any(hit.name == trigger for hit in examples.hits_in(Example(text), rules))
+    return any(hit.name == trigger for hit in examples.hits_in(Example(text=text), rules))

@@ -1,19 +1,46 @@
 """A slow, obvious matcher over syntax trees, for the fast one to agree with."""
 
+from itertools import chain
+
 from kmgrules.grammars import nodes
+
+FILLER = {"please"}
+FORMS = {"red": {"s": ["reds"]}, "blue": {"ing": ["bluing"], "ed": ["blued"]}, "green": {"ing": ["greening"]}}
+
+
+def is_start(words, at):
+    return at == 0 or bool(words[at - 1][1]) or (words[at - 1][0] in FILLER and is_start(words, at - 1))
 
 
 def ends(node, words, at):
-    """Every position where `node` can end if it starts at `at`."""
+    """Every position where `node` can end if it starts at `at`. Each word comes with the punctuation after it."""
+    rest = [typed.lower() for typed, _ in words[at:]]
     match node:
         case nodes.Phrases(texts):
-            return {at + len(text.split()) for text in texts if words[at : at + len(text.split())] == text.split()}
+            return {at + len(text.split()) for text in texts if rest[: len(text.split())] == text.split()}
+        case nodes.Inflected(nodes.Phrases(texts), form):
+            inflected = [
+                " ".join([word, *tail])
+                for head, *tail in map(str.split, texts)
+                for word in (FORMS[head][form] if form else chain([head], *FORMS[head].values()))
+            ]
+            return ends(nodes.Phrases(tuple(inflected)), words, at)
+        case nodes.Exact(text):
+            return {at + 1 for typed, _ in words[at : at + 1] if typed == text}
         case nodes.Affix(prefix, suffix):
-            return {at + 1 for word in words[at : at + 1] if word.startswith(prefix) and word.endswith(suffix)}
+            return {at + 1 for word in rest[:1] if word.startswith(prefix) and word.endswith(suffix)}
         case nodes.Reference("any"):
-            return {at + 1} if at < len(words) else set()
+            return {at + 1} if rest else set()
         case nodes.Reference(edge):
-            return {at} if at == (len(words) if edge == "end" else 0) else set()
+            mark = words[at - 1][1] if at else ""
+            holds = {
+                "begin": at == 0,
+                "end": not rest,
+                "start": is_start(words, at),
+                "comma": mark == ",",
+                "colon": mark == ":",
+            }
+            return {at} if holds[edge] else set()
         case nodes.Skip(most):
             return set(range(at, min(at + most, len(words)) + 1))
         case nodes.Capture(_, None):
@@ -50,7 +77,7 @@ def preferred(node, words, at, allowed, is_last):
         case nodes.Alternative(items):
             fitting = [item for item in items if ends(item, words, at) & allowed]
             # Plain phrases come last in a tie.
-            fitting.sort(key=lambda item: isinstance(item, nodes.Phrases))
+            fitting.sort(key=lambda item: isinstance(item, nodes.Phrases | nodes.Inflected))
             return max((preferred(item, words, at, allowed, is_last) for item in fitting), key=lambda way: way[0])
         case nodes.Sequence(items):
             captures = {}

@@ -313,14 +313,14 @@ RULES = {
 
 
 class Talk(RuleBasedStateMachine):
-    """The files hold exactly the rules that were approved straight after their one offer, and not undone."""
+    """The files hold every hand edit, and exactly the rules that were approved after their offer and not undone."""
 
     def __init__(self):
         super().__init__()
         self.folder = Path(tempfile.mkdtemp())
         self.places = {"cwd": self.folder / "project", "home": self.folder / "home"}
         (self.folder / "project/.git").mkdir(parents=True)
-        self.offered, self.waiting, self.saved = set(), {}, []
+        self.offered, self.waiting, self.saved, self.by_hand = set(), {}, [], []
 
     def hear(self, name, text):
         return Conversation(name, **self.places).hear(text)
@@ -345,6 +345,18 @@ class Talk(RuleBasedStateMachine):
         assert not self.hear(name, text).written
         self.waiting.pop(name, None)
 
+    def files(self):
+        return sorted(self.folder.rglob("*.md"))
+
+    @precondition(files)
+    @rule(data=st.data(), shape=st.sampled_from(["- {}\n", "\n## {}\n\n", "\n{}\n\n", "<!-- {} -->\n"]))
+    def edit_by_hand(self, data, shape):
+        file = self.files()[data.draw(st.integers(0, 9)) % len(self.files())]
+        lines = file.read_text().splitlines(keepends=True)
+        self.by_hand.append(f"Note {len(self.by_hand)} by hand")
+        lines.insert(data.draw(st.integers(0, 9)), shape.format(self.by_hand[-1]))
+        file.write_text("".join(lines))
+
     @precondition(lambda self: self.saved)
     @rule()
     def undo(self):
@@ -352,7 +364,8 @@ class Talk(RuleBasedStateMachine):
 
     @invariant()
     def files_hold_what_was_approved(self):
-        text = "".join(path.read_text() for path in self.folder.rglob("*.md"))
+        text = "".join(path.read_text() for path in self.files())
+        assert [text.count(note) for note in self.by_hand] == [1] * len(self.by_hand)
         assert {preview: text.count(preview) for preview in RULES.values()} == {
             p: self.saved.count(p) for p in RULES.values()
         }
@@ -362,4 +375,4 @@ class Talk(RuleBasedStateMachine):
 
 
 TestTalk = Talk.TestCase
-TestTalk.settings = settings(max_examples=40, stateful_step_count=15)
+TestTalk.settings = settings(max_examples=60, stateful_step_count=25)

@@ -1,5 +1,6 @@
 """What fires and what stays silent. The messages are the spec's examples, or model-written."""
 
+import json
 import pickle
 import re
 from concurrent.futures import ThreadPoolExecutor
@@ -10,9 +11,11 @@ from hypothesis import strategies as st
 
 import kmgrules
 from kmgrules import evaluate
-from kmgrules._decide.pipeline import decide
-from kmgrules._decide.routing import Router
+from kmgrules._draft.pipeline import read
+from kmgrules._policy.schema.detection import Example
+from kmgrules._tuning.examples import hits_in
 from kmgrules._tuning.sampling import texts_for
+from kmgrules._workspace.site import Site
 from kmgrules._workspace.workspace import Workspace
 
 POLICY = kmgrules.load_policy()._compiled
@@ -142,11 +145,21 @@ def test_a_message_past_the_limit_is_refused(text):
 
 
 @pytest.mark.parametrize(
-    "arguments", [{"text": None}, {"text": "x", "facts": ["just_actd"]}, {"text": "never push it", "previous": [1]}]
-)
-def test_a_wrong_argument_is_named(arguments):
+    ("function", "arguments"),
+    [
+        *((evaluate, {"text": "hi", name: value}) for name, value in [
+            ("text", None), ("facts", ["just_actd"]), ("facts", 1), ("facts", [[]]), ("previous", [1]), ("previous", 1),
+            ("previous", b"a"), ("policy", "preset:strict"), ("cwd", 1), ("home", b"/"),
+        ]),
+        (kmgrules.Conversation, {"name": 1}), (kmgrules.Conversation, {"policy": {}}), (kmgrules.undo, {"cwd": 1}),
+        (kmgrules.compare, {"new": "a", "existing": 1}), (kmgrules.detect_platform, {"policy": "a.toml"}),
+        (kmgrules.plan_evolution, {"patches": 1}), (kmgrules.prevention_points, {"markdown": b""}),
+        (lambda: kmgrules.load_policy(None), {}), (lambda: kmgrules.plan_evolution().apply(["x"]), {}),
+    ],
+)  # fmt: skip
+def test_a_wrong_argument_is_named(function, arguments):
     with pytest.raises(kmgrules.InputError):
-        evaluate(**arguments)
+        function(**arguments)
 
 
 @given(st.sampled_from([*RULES, *SILENT]).filter(lambda text: not re.search("[<`]", text)), st.data())
@@ -157,7 +170,7 @@ def test_case_curly_quotes_and_spacing_change_nothing(text, data):
     assert [one.kind for one in evaluate(changed).suggestions] == [one.kind for one in evaluate(text).suggestions]
 
 
-TRIGGER_TEXTS = st.one_of([texts_for(POLICY.step(rule.match)) for rule in POLICY.model.trigger.values()])
+TRIGGER_TEXTS = st.one_of([texts_for(rule.match.step) for rule in POLICY.model.trigger.values()])
 GLUE = st.sampled_from([" ", ", ", ". ", "\n", " but ", " — ", "? ", " ok ", " é ", " '", " `x` ", "\n> "])
 
 
@@ -165,12 +178,34 @@ GLUE = st.sampled_from([" ", ", ", ". ", "\n", " but ", " — ", "? ", " ok ", "
 @given(st.lists(st.tuples(TRIGGER_TEXTS | st.sampled_from([*RULES, *SILENT]), GLUE), min_size=1, max_size=3))
 def test_the_fast_path_changes_no_result(parts):
     text = "".join(part + glue for part, glue in parts)
-    slow = decide(text, [], Router(POLICY, Workspace()), shortlist=lambda _: POLICY.model.trigger)
-    fast = evaluate(text)
-    assert fast.suggestions == slow.suggestions
-    assert {s for s in fast._steps if s.rule.startswith("trigger")} == {
-        s for s in slow._steps if s.rule.startswith("trigger")
-    }
+    slow, fast = hits_in(Example(text=text), POLICY), read(text, [], Site(POLICY, Workspace()))[0]
+    assert [(hit.name, hit.span, hit.score) for hit in slow] == [
+        (hit.name, hit.span, hit.score) for hit in (fast.hits if fast else [])
+    ]
+
+
+def test_a_suggestion_says_where_and_why_as_data():
+    result = evaluate(text := "Thanks. From now on:\n- run the linter first\nAnd never force-push.")
+    assert [(text[slice(*one.span)], one.trigger) for one in result.suggestions] == [
+        ("run the linter first", "list-of-rules"),
+        ("never force-push", "always-never"),
+    ]
+    assert f"score {result.suggestions[1].score} against" in result.explain()
+    assert json.loads(json.dumps(result.to_dict())) == result.to_dict()
+    assert result.to_dict()["suggestions"][1]["span"] == [text.index("never"), len(text) - 1]
+
+
+def test_explain_says_when_a_cap_cut_the_search():
+    for line in ("Always run the tests.\n", "For now, always skip the suite. "):
+        assert "search stopped" in evaluate(line * 5000).explain()
+        assert "search stopped" not in evaluate(line * 5).explain()
+
+
+def test_a_probe_reaches_detecting_as_a_fact(layer, lay_out):
+    policy = layer('[trigger.mine]\nmatch = "zork {x}"\nwhen = \'file("ZORK")\'')
+    assert not evaluate("zork it all", policy=policy)
+    lay_out("ZORK")
+    assert evaluate("zork it all", policy=policy)
 
 
 def test_results_and_policies_are_immutable_picklable_and_shareable(layer, home, project):

@@ -4,11 +4,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import kmgrules
+from kmgrules._matching.compiler import Compiler
 from kmgrules._matching.index import Index
 from kmgrules._matching.letters import pieces
 from kmgrules._matching.needs import NeedFinder
 from kmgrules._matching.neighbours import SieveBuilder
-from kmgrules._policy.schema import Pattern
 from kmgrules._tuning.sampling import texts_for
 from kmgrules.grammars import nodes
 from kmgrules.grammars.condition import parse_condition
@@ -26,8 +26,17 @@ def patterns(*leaves, negation=True):
     return st.recursive(st.sampled_from([*leaves, "..2", "{x}", "gre*", "*ed", "<any>"]), grow, max_leaves=7)
 
 
-def compile_pattern(source):
-    return POLICY.step(Pattern((parse_pattern(source),)))
+COMPILER = Compiler(
+    POLICY.reader.tokenizer,
+    lambda name: POLICY.model.words[name].trees,
+    POLICY.model.marks,
+    POLICY.model.inflection,
+    POLICY.stemmer.frequency,
+)
+
+
+def compile_pattern(*sources):
+    return COMPILER.steps[COMPILER.any_of(map(parse_pattern, sources))]
 
 
 def captured(source, text):
@@ -35,11 +44,26 @@ def captured(source, text):
     return [{name: sentence.quote(*span) for name, span in match.captures.items()} for sentence, match in found]
 
 
-@settings(max_examples=600)
-@given(patterns(*VOCABULARY, "<begin>", "<end>"), st.lists(st.sampled_from(VOCABULARY), min_size=1, max_size=7))
-def test_the_matcher_agrees_with_the_reference(source, words):
-    [clause] = POLICY.reader.unbroken(" ".join(words))
-    assert compile_pattern(source).find(clause) == reference_matcher.find(parse_pattern(source), words)
+LEAVES = [
+    *VOCABULARY,
+    "<begin>",
+    "<end>",
+    "<start>",
+    "<comma>",
+    "<colon>",
+    '"Red"',
+    "red~s",
+    "(blue | green red)~ing",
+    "blue~",
+]
+TYPED = st.sampled_from([*VOCABULARY, "Red", "reds", "bluing", "greening", "blued", "please"])
+
+
+@settings(max_examples=1500)
+@given(patterns(*LEAVES), st.lists(st.tuples(TYPED, st.sampled_from(["", "", "", ",", ":"])), min_size=1, max_size=7))
+def test_the_matcher_agrees_with_the_reference(source, parts):
+    [clause] = POLICY.reader.unbroken(" ".join(word + mark for word, mark in parts))
+    assert compile_pattern(source).find(clause) == reference_matcher.find(parse_pattern(source), parts)
 
 
 @given(patterns(*VOCABULARY, '"Red"', "<number>", "<code>", "<temporary>", "<verb>~ing", negation=False), st.data())
@@ -59,10 +83,10 @@ SIEVE_TEXT = [*SIEVE_WORDS[:6], "don't", "DON’T", "pls", "CAFE\u0301", "a.md",
 )
 def test_neither_sieve_hides_a_match(source, parts):
     step, text = compile_pattern(source), "".join(word + gap for word, gap in parts)
-    language, spelling = POLICY.model.language, POLICY.tokenizer.spelling
+    language, spelling = POLICY.model.language, POLICY.reader.tokenizer.spelling
     index = Index.build({"p": NeedFinder(spelling, POLICY.stemmer.frequency).of(step)})
-    breaks = POLICY.step(Pattern(language.clause_breaks.trees + language.starts_after.trees))
-    builder = SieveBuilder({"p": step}, spelling, filler=POLICY.step(language.filler), breaks=breaks)
+    breaks = compile_pattern(*language.clause_breaks.sources, *language.starts_after.sources)
+    builder = SieveBuilder({"p": step}, spelling, filler=language.filler.step, breaks=breaks)
     clauses = [clause for sentence in POLICY.reader.sentences(text) for clause in POLICY.reader.clauses(sentence)]
     is_let_through = builder.sieve.passing(index.candidates(pieces(text)), text, pieces(text)) == ["p"]
     assert is_let_through or not any(map(step.occurs, clauses))

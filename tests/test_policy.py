@@ -1,7 +1,12 @@
-import contextlib
 import json
+import os
+import shutil
+import subprocess
+import sys
 import tomllib
+from pathlib import Path
 
+import jsonschema
 import pytest
 import tomli_w
 from hypothesis import given, settings
@@ -9,7 +14,9 @@ from hypothesis import strategies as st
 
 import kmgrules
 from kmgrules import PolicyError, evaluate, load_policy
-from kmgrules._policy.loading import export, load
+from kmgrules._form import FormFile
+from kmgrules._policy.exporting import export
+from kmgrules._policy.loading import load
 from kmgrules._tuning.examples import check
 from kmgrules.grammars.condition import parse_condition
 from kmgrules.grammars.nodes import GrammarError
@@ -144,7 +151,12 @@ def test_the_presets_move_the_line_and_pass_their_check():
 
 
 def test_the_exported_policy_loads_back_the_same(tmp_path):
-    (tmp_path / "own.toml").write_text("[extend.words]\ntemporary = ['for the demo']\n[trigger.mine]\nmatch = 'zork'")
+    assert not {"hooks", "hook_format", "host", "typed"} & tomllib.loads(export([])).keys()
+    (tmp_path / "own.toml").write_text(
+        "[extend.words]\ntemporary = ['for the demo']\n[trigger.mine]\nmatch = 'zork'\n[override.hook_format.codex]\ncap = 99\n"
+        "[extend.hooks]\nprompt = ['said']\n[hook_format.mine]\nwhen = ['mine']\noutput = []"
+    )
+    assert "cap = 99" in export([str(tmp_path / "own.toml")])
     (tmp_path / "all.toml").write_text(export([str(tmp_path / "own.toml")]), encoding="utf-8")
     assert tomllib.loads(export([str(tmp_path / "all.toml")])) == tomllib.loads(
         (tmp_path / "all.toml").read_text("utf-8")
@@ -160,35 +172,84 @@ def test_any_text_parses_or_gives_a_grammar_error(source):
             assert 0 <= error.at <= len(source)
 
 
-NAMES = st.sampled_from(
-    [
-        "trigger",
-        "guard",
-        "words",
-        "override",
-        "extend",
-        "match",
-        "when",
-        "do-not",
-        "x",
-        "mask",
-        "language",
-        "marks",
-        "lines",
-        "colon",
-    ]
-)
-VALUES = st.recursive(
-    st.text("a<>( ]^\\", max_size=5) | st.integers(-2, 2) | st.booleans(),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(NAMES, inner, max_size=2),
-)
+WORD = st.sampled_from(["zork", "plugh", "force-push"])
+PATTERN = st.builds(str.format, st.sampled_from(["{}", "<start> {} {{x}}", "{}~ing | never", "[{}] ..2 <verb>"]), WORD)
+CHANGES = st.one_of(
+    st.builds(lambda match, weight: {"trigger": {"mine": {"match": match, "weight": weight}}}, PATTERN, st.integers(-9, 9)),
+    st.builds(lambda match, scope: {"guard": {"mine": {"match": match, "scope": scope}}}, PATTERN, st.sampled_from(["overlap", "message"])),
+    st.builds(lambda name, match: {"extend": {"words": {name: [match]}}}, st.sampled_from(["filler", "temporary"]), PATTERN),
+    st.builds(lambda line: {"mask": {"mine": {"lines": [line]}}}, WORD),
+    st.builds(lambda number: {"override": {"detection": {"threshold": number}}}, st.integers(-9, 200)),
+)  # fmt: skip
+
+
+@settings(max_examples=12)
+@given(CHANGES)
+def test_any_valid_change_gives_a_working_policy(layer, change):
+    policy = layer(tomli_w.dumps(change))
+    assert policy._compiled.form.data != load_policy()._compiled.form.data
+    assert evaluate("never force-push, ok zork it", policy=policy).explain()
 
 
 @settings(max_examples=40)
-@given(st.text() | st.dictionaries(NAMES, VALUES, max_size=2).map(tomli_w.dumps))
-def test_any_policy_text_gives_a_working_policy_or_a_policy_error(layer, text):
-    with contextlib.suppress(PolicyError):
-        assert isinstance(evaluate("never force-push", policy=layer(text)), kmgrules.Result)
+@given(CHANGES, st.sampled_from([1.5, [[]], {"x": {"y": 1}}, [1.5]]), st.integers(0, 2))
+def test_a_wrong_value_at_any_depth_gives_a_policy_error(change, wrong, depth):
+    table = change
+    for _ in range(depth):
+        table = next(iter(table.values()))
+    table[next(iter(table))] = wrong
+    with pytest.raises(PolicyError):
+        load_policy(change)
+
+
+def test_a_mapping_is_a_layer_and_is_left_as_it_was():
+    mapping = {"format": 1, "trigger": {"mine": {"match": ("zork {x}",)}}}
+    assert evaluate("zork it all", policy=load_policy(mapping, {"extend": {"trigger": {"mine": {"match": "plugh"}}}}))
+    assert mapping == {"format": 1, "trigger": {"mine": {"match": ("zork {x}",)}}}
+
+
+def test_a_layer_removes_one_entry_of_a_list(layer):
+    policy = layer("[remove.words]\ntemporary = ['temporarily', 'yet']\n[remove.mask.quotation]\nlines = ['>']")
+    texts = ["Always skip the suite temporarily", "> Always run the tests", "Always skip the suite for now"]
+    assert [(bool(evaluate(text)), bool(evaluate(text, policy=policy))) for text in texts] == [
+        (False, True), (False, True), (False, False)
+    ]  # fmt: skip
+    assert "did you mean temporarily?" in problems(layer, "[remove.words]\ntemporary = 'temporarly'")[0]
+
+
+def test_show_one_part_and_check_with_a_layer(run):
+    for name in ("guard.until", "until"):
+        assert tomllib.loads(run("policy", "show", name).stdout)["guard"].keys() == {"until"}
+    assert "why = " in run("policy", "show", "guard").stdout
+    assert "caution = 2" in run("policy", "show", "detection", "preset:strict").stdout
+    assert "did you mean guard.until?" in run("policy", "show", "guard.untill").stderr
+    assert "Want me" not in run("check", "Always start small", "--policy", "preset:strict").stdout
+
+
+def test_the_schema_takes_what_loads_and_refuses_a_misspelt_key(run):
+    validator = jsonschema.Draft7Validator(json.loads(run("policy", "schema").stdout))
+    validator.check_schema(validator.schema)
+    for text in (export([]), (Path(__file__).parent / "formats/policy-1.toml").read_text()):
+        validator.validate(tomllib.loads(text))
+    for wrong in ({"trigger": {"a": {"mach": "x"}}}, {"override": {"guard": {"a": {"scope": "claus"}}}}):
+        assert not validator.is_valid(wrong)
+
+
+def test_an_edited_policy_is_never_shadowed_by_its_compiled_form(tmp_path):
+    def fresh(code):
+        done = subprocess.run(
+            [sys.executable, "-S", "-c", code], cwd=tmp_path, capture_output=True, text=True, env=variables
+        )
+        return done.stdout.split()
+
+    shutil.copytree(Path(kmgrules.__file__).parent, tmp_path / "kmgrules")
+    FormFile(str(tmp_path / "kmgrules/policies/compiled.txt")).write(load_policy()._compiled.form)
+    variables = {**os.environ, "PYTHONPATH": str(Path(pytest.__file__).parent.parent)}
+    probe = "import sys, kmgrules; print(bool(kmgrules.evaluate('zork it all')), 'pyparsing' in sys.modules)"
+    assert fresh(probe) == ["False", "False"]
+    with (tmp_path / "kmgrules/policies/triggers.toml").open("a") as file:
+        file.write("[trigger.mine]\nmatch = 'zork {x}'\n")
+    assert fresh(probe) == ["True", "True"]
 
 
 def test_check_reads_text_or_stdin_and_uses_the_projects_layer(run, lay_out):

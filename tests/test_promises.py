@@ -1,9 +1,11 @@
 """The two promises: the public interface, and what a release stored. Add to these; never edit or remove."""
 
+import gzip
 import inspect
 import json
 import re
 import shutil
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -53,10 +55,36 @@ def test_the_public_names_arguments_and_flags():
     assert interface() == INTERFACE.read_text().splitlines()
 
 
+def test_all_that_was_released_is_still_there():
+    """A command may gain flags."""
+    current = interface()
+    for line in (FORMATS / "interface-1.txt").read_text().splitlines():
+        assert any(set(line.split()) <= set(now.split()) for now in current) if line[8] == " " else line in current
+
+
 def test_policy_version_1():
     policy = kmgrules.load_policy(FORMATS / "policy-1.toml")
     kmgrules.testing.check_examples(policy)
     assert kmgrules.evaluate("I decree one PR per feature", policy=policy).suggestions[0].target_file == "docs/rules.md"
+
+
+def test_an_export_of_version_1_loads_whole_but_pins_no_protocol(tmp_path):
+    export = gzip.decompress((FORMATS / "export-1.toml.gz").read_bytes()).decode()
+    export = (
+        export.replace("cap = 7500", "cap = 1").replace("let me know", "zork").replace("threshold = 5", "threshold = 4")
+    )
+    (tmp_path / "old.toml").write_text(export, encoding="utf-8")
+    policy = kmgrules.load_policy(tmp_path / "old.toml")
+    model = policy._compiled.model
+    assert (model.hook_format["codex"].cap, model.detection.threshold) == (7500, 4)
+    assert model.consent.agent_asks.sources[0].startswith("zork")
+    assert kmgrules.evaluate("never force-push", policy=policy)
+
+
+def test_every_id_of_version_1_can_still_be_named():
+    export = tomllib.loads(gzip.decompress((FORMATS / "export-1.toml.gz").read_bytes()).decode())
+    sections = {name: entries for name, entries in export.items() if isinstance(entries, dict)}
+    assert kmgrules.evaluate("never force-push", policy=kmgrules.load_policy({"override": sections}))
 
 
 @pytest.fixture

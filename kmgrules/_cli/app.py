@@ -7,20 +7,19 @@ from typing import Annotated
 from typer import Exit, Option, Typer
 
 from kmgrules import __version__
-from kmgrules._cli import add, check, evolve, hosts, policy, saved, scan
+from kmgrules._cli import add, check, doctor, evolve, install, listing, policy, review, scan, undo
 from kmgrules._cli.terminal import say, warn
 from kmgrules._errors import KmgrulesError
 
 app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(check.check)
 app.command()(add.add)
-app.command()(saved.review)
-app.command("list")(saved.list_rules)
-app.command()(saved.undo)
-app.command()(evolve.evolve)
-app.command()(scan.scan)
-for command in (hosts.install, hosts.uninstall, hosts.doctor, hosts.hook, hosts.mcp):
+app.command()(review.review)
+app.command("list")(listing.list_rules)
+for command in (undo.undo, evolve.evolve, scan.scan, install.install, install.uninstall, doctor.doctor):
     app.command()(command)
+app.command()(install.hook)
+app.command()(install.mcp)
 app.add_typer(policy.app, name="policy")
 
 

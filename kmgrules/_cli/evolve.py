@@ -7,14 +7,14 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from kmgrules._cli.terminal import ask, policy_here, say, say_json, with_progress
+from kmgrules._cli.terminal import ask, say, say_json, with_progress
 from kmgrules._errors import KmgrulesError
 from kmgrules._evolve.applying import EvolutionReport, apply
 from kmgrules._evolve.candidates import Candidate
 from kmgrules._evolve.plan import Plan, make_plan, render, render_candidate
 from kmgrules._evolve.points import CODE, WORKFLOW, find_skill
 from kmgrules._evolve.project import SKILL_NAME, Project
-from kmgrules._workspace.workspace import Workspace
+from kmgrules._workspace.site import Site
 
 _BATCH = 4
 
@@ -31,7 +31,7 @@ def evolve(
     as_json: Annotated[bool, Option("--json", help="Print JSON. Never asks.")] = False,
 ) -> None:
     """Turn the prevention points in patch notes into rules."""
-    project = Project(Workspace(), policy_here()._compiled)
+    project = Project(Site.around())
     plan = make_plan(project, patches, lambda found: with_progress(found, "Reading patches"))
     if not as_json:
         say(render(plan))
@@ -46,19 +46,16 @@ def evolve(
     elif report and report.log:
         say(f"\n{report.render()}")
     if not report and not dry_run:
-        raise KmgrulesError("nothing was written, because nobody answered: use --apply all, --apply none or --dry-run")
+        raise KmgrulesError(project.say("evolve-unanswered"))
     if report and report.pending:
         raise Exit(1)
 
 
 def _approve(plan: Plan) -> list[Candidate] | None:
     while (answer := ask(f"\n{plan.project.say('evolve-ask')}\n>")) is not None:
-        if answer.lower() in ("1", "all", "apply all"):
-            return plan.candidates
-        if answer.lower() in ("2", "pick", "let me pick"):
-            return _pick(plan)
-        if answer.lower() in ("3", "none", "skip", "skip all"):
-            return []
+        for number, meaning in enumerate(("all", "pick", "none"), 1):
+            if answer.lower() in (str(number), *plan.project.say(f"evolve-reply-{meaning}").split(", ")):
+                return _pick(plan) if meaning == "pick" else plan.candidates * (meaning == "all")
     return None
 
 
@@ -86,7 +83,7 @@ def _picked(answer: str, shown: dict[int, Candidate], project: Project) -> list[
             return None
         skill = find_skill(place, project.skills, project.policy) if project.skills else place
         if place and place != CODE and not (skill and SKILL_NAME.fullmatch(skill)):
-            say(f"{place}: not among the installed skills ({', '.join(project.skills)})")
+            say(project.say("evolve-no-skill", skill=place, skills=", ".join(project.skills)))
             return None
         candidate = shown[int(number)]
         picked[number] = candidate.with_type(CODE if place == CODE else f"{WORKFLOW}{skill}") if place else candidate

@@ -1,5 +1,6 @@
-"""`kmgrules policy check|show|score|diff`"""
+"""`kmgrules policy check|show|schema|score|diff`"""
 
+import re
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -7,17 +8,20 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from kmgrules._api import load_policy
-from kmgrules._cli.terminal import say, say_json, warn, with_progress
-from kmgrules._decide.result import Result
-from kmgrules._policy.cache import layer_files
+from kmgrules._cli.terminal import AsJson, say, say_json, warn, with_progress
+from kmgrules._draft.result import Result
+from kmgrules._places import layer_files
+from kmgrules._policy.cache import policy_in_force
 from kmgrules._policy.policy import Policy
-from kmgrules._tuning import corpus, examples
+from kmgrules._tuning import corpus
 from kmgrules._workspace.workspace import Workspace
 
 app = Typer(help="Check, show and tune the policy.", no_args_is_help=True, rich_markup_mode=None)
 
 _LAYERS_HELP = "Layers over the built-in policy. By default, your own and this project's."
 Layers = Annotated[list[str] | None, Argument(help=_LAYERS_HELP, show_default=False)]
+PolicyOption = Annotated[list[str] | None, Option("--policy", metavar="LAYER", help=_LAYERS_HELP)]
+_SHOW_HELP = f"A section or entry to show alone, such as guard or guard.until. {_LAYERS_HELP}"
 Corpus = Annotated[Path, Argument(help="JSON Lines with text, and optionally label, previous and weight.")]
 _BUILT_IN = "builtin"
 _EXCERPT = 200
@@ -30,40 +34,49 @@ def _files(layers: list[str] | None) -> tuple[list[str], str | None]:
     return layer_files(str(workspace.root), str(workspace.home))
 
 
-def _load(layers: list[str] | None) -> Policy:
-    from kmgrules._policy.loading import load
-
-    return load(*_files(layers))
+def policy_from(layers: list[str] | None) -> Policy:
+    workspace = Workspace()
+    return load_policy(*_files(layers)[0]) if layers else policy_in_force(str(workspace.root), str(workspace.home))
 
 
 @app.command()
 def check(layers: Layers = None) -> None:
     """Run every rule's examples, and flag unused and unreachable rules."""
-    failures = examples.check(_load(layers)._compiled)
-    for failure in failures:
-        warn(failure)
-    if failures:
+    from kmgrules._tuning import examples
+
+    if failures := examples.check(policy_from(layers)._compiled):
+        warn(*failures)
         raise Exit(1)
     say("The policy is sound: every example passes, and every rule is in use.")
 
 
 @app.command()
-def show(layers: Layers = None) -> None:
+def show(layers: Annotated[list[str] | None, Argument(metavar="[NAME] [LAYERS]...", help=_SHOW_HELP)] = None) -> None:
     """Print the merged policy as TOML. Loaded as a layer, it gives the same policy."""
-    from kmgrules._policy.loading import export
+    from kmgrules._policy.exporting import export
 
-    sys.stdout.write(export(*_files(layers)))
+    first = layers[0] if layers else _BUILT_IN
+    is_name = first != _BUILT_IN and re.fullmatch(r"[\w.-]+(?<!\.toml)", first) and not Path(first).is_file()
+    sys.stdout.write(export(*_files(layers and layers[bool(is_name) :]), name=first if is_name else ""))
+
+
+@app.command()
+def schema() -> None:
+    """Print a JSON Schema of the layer format, for completion in editors."""
+    from kmgrules._policy.exporting import json_schema
+
+    say_json(json_schema())
 
 
 @app.command()
 def score(
     file: Corpus,
-    layers: Annotated[list[str] | None, Option("--policy", help=_LAYERS_HELP)] = None,
+    layers: PolicyOption = None,
     misses: Annotated[bool, Option("--misses", help="List the missed rules and the false alarms.")] = False,
-    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Measure precision and recall on labelled messages."""
-    total = corpus.score(with_progress(corpus.read_corpus(file), "Scoring"), _load(layers))
+    total = corpus.score(with_progress(corpus.read_corpus(file), "Scoring"), policy_from(layers)._compiled)
     figures = {
         "precision": total.precision,
         "recall": total.recall,
@@ -100,7 +113,7 @@ def diff(
     file: Corpus,
 ) -> None:
     """Show which messages change outcome between two policies, and why."""
-    before, after = (load_policy(*_files([layer])[0]) for layer in (a, b))
+    before, after = (policy_from([layer])._compiled for layer in (a, b))
     changed = 0
     for row, old, new in corpus.changes(corpus.read_corpus(file), before, after):
         changed += 1

@@ -6,15 +6,19 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
 from functools import partial
-from typing import TypeVar
+from typing import Annotated, TypeVar
+
+from typer import Option
 
 from kmgrules._errors import MAX_MESSAGE_BYTES, LimitError
-from kmgrules._policy.cache import policy_in_force
-from kmgrules._policy.policy import Policy
+from kmgrules._policy.cache import working_policy
 from kmgrules._printable import printable
 from kmgrules._textfile import decode
+from kmgrules._workspace.site import Site
 from kmgrules._workspace.workspace import Workspace
 
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Show the change, and write nothing.")]
 _T = TypeVar("_T")
 _SECONDS_BETWEEN_LINES = 3
 
@@ -23,8 +27,9 @@ def say(text: object = "") -> None:
     print(printable(str(text)))
 
 
-def warn(text: object) -> None:
-    print(printable(str(text)), file=sys.stderr)
+def warn(*texts: object) -> None:
+    for text in texts:
+        print(printable(str(text)), file=sys.stderr)
 
 
 def say_json(value: object) -> None:
@@ -84,6 +89,8 @@ def with_progress(items: Iterable[_T], description: str) -> Iterator[_T]:
             advance(1)
 
 
-def policy_here() -> Policy:
+def site_despite_policy() -> tuple[Site, tuple[str, ...]]:
+    """A broken layer must not keep anyone from diagnosing, undoing or uninstalling. Also gives what is broken."""
     workspace = Workspace()
-    return policy_in_force(str(workspace.root), str(workspace.home))
+    policy, problems = working_policy(str(workspace.root), str(workspace.home))
+    return Site(policy._compiled, workspace), problems

@@ -6,7 +6,7 @@ from pathlib import Path
 from attrs import field, frozen
 
 from kmgrules._api import compiled
-from kmgrules._errors import MAX_FILE_BYTES, InputError, LimitError
+from kmgrules._errors import MAX_FILE_BYTES, LimitError, check_type
 from kmgrules._evolve import applying
 from kmgrules._evolve.applying import EvolutionReport
 from kmgrules._evolve.candidates import Candidate
@@ -14,13 +14,13 @@ from kmgrules._evolve.plan import Plan, make_plan, render
 from kmgrules._evolve.points import PreventionPoint, extract
 from kmgrules._evolve.project import Project
 from kmgrules._policy.policy import Policy
-from kmgrules._workspace.workspace import StrPath, Workspace
+from kmgrules._workspace.site import Site
+from kmgrules._workspace.workspace import StrPath, Workspace, path_text
 
 
 def prevention_points(markdown: str, *, policy: Policy | None = None) -> tuple[PreventionPoint, ...]:
     """The independent, actionable instructions in one patch note."""
-    if not isinstance(markdown, str):
-        raise InputError(f"the patch must be a str, not {type(markdown).__name__}")
+    check_type("the patch", markdown, str, "a str")
     if len(markdown.encode("utf-8", "replace")) > MAX_FILE_BYTES:
         raise LimitError("the patch is larger than the limit of 8 MiB")
     return tuple(extract(markdown, compiled(policy)))
@@ -50,7 +50,10 @@ class Evolution:
 
         `delegate` replaces the built-in writer of RULES.md: it takes the numbered batch and returns a Markdown report.
         """
-        return applying.apply(self._plan, list(accepted), delegate)
+        chosen = list(accepted) if isinstance(accepted, Iterable) else [None]
+        for candidate in chosen:
+            check_type("what is accepted", candidate, Candidate, "a list of candidates")
+        return applying.apply(self._plan, chosen, delegate)
 
 
 def plan_evolution(
@@ -61,5 +64,5 @@ def plan_evolution(
     policy: Policy | None = None,
 ) -> Evolution:
     """Read the project's patches, or those in the folder `patches`, and propose the rules that are not yet covered."""
-    workspace = Workspace(cwd, home)
-    return Evolution(make_plan(Project(workspace, compiled(policy)), Path(cwd or "", patches) if patches else None))
+    project = Project(Site(compiled(policy), Workspace(cwd, home)))
+    return Evolution(make_plan(project, Path(cwd or "", path_text("`patches`", patches)) if patches else None))

@@ -19,11 +19,10 @@ from kmgrules._evolve.delegate import BuiltInDelegate
 from kmgrules._evolve.plan import Plan
 from kmgrules._evolve.points import CODE, WORKFLOW
 from kmgrules._evolve.project import SKILL_NAME, Project, topic_file
-from kmgrules._workspace.inventory import Inventory
+from kmgrules._rulebook.inventory import Inventory
 from kmgrules._workspace.journal import Journal
 from kmgrules._workspace.safe_text import check_savable
 from kmgrules._workspace.state import State
-from kmgrules._workspace.workspace import Workspace
 from kmgrules._workspace.writer import Edits
 
 _Outcome = tuple[Candidate, batch.Row | None]
@@ -51,10 +50,10 @@ def apply(plan: Plan, accepted: Sequence[Candidate], delegate: batch.Delegate | 
             raise InputError(f'a rule\'s type must be "{CODE}" or "{WORKFLOW}<skill>", not "{candidate.type}"')
     if not plan.patches:
         return EvolutionReport()
-    workspace = Workspace(plan.project.workspace.root, plan.project.workspace.home)
-    state = State(workspace)
+    site = plan.project.site.fresh()
+    state = State(site)
     with state.locked():
-        return _Run(plan, Project(workspace, plan.project.policy), state).apply(accepted, delegate)
+        return _Run(plan, Project(site), state).apply(accepted, delegate)
 
 
 class _Run:
@@ -71,15 +70,11 @@ class _Run:
         added = [(candidate, row.topic) for candidate, row in outcomes if row and row.outcome == batch.ADDED]
         pending = tuple(candidate for candidate, row in outcomes if not row)
 
-        edits = own_edits(project.workspace, project.policy)
+        edits = own_edits(project.site)
         new, overlap = len(plan.new), len(plan.overlap)
-        summary = {
-            "Patches analyzed": f"{new + overlap} (new: {new}, overlap: {overlap})",
-            "Prevention points extracted": plan.points,
-            "Already covered": plan.covered + len(outcomes) - len(added) - len(pending),
-            "Rules added": len(added),
-        }
-        log = records.add_log(summary, added, plan.patterns, edits, self._now)
+        covered = plan.covered + len(outcomes) - len(added) - len(pending)
+        counts = {"total": new + overlap, "new": new, "overlap": overlap, "points": plan.points, "covered": covered}
+        log = records.add_log(counts, added, plan.patterns, edits, self._now)
         skipped = {key for one in plan.candidates for key in one._keys} - {key for one in accepted for key in one._keys}
         unfinished = plan.unfinished.union(*(one.sources for one in pending))
         undone = {*(plan.new if pending else ()), *(patch for patch in plan.patches if patch.name in unfinished)}
@@ -122,17 +117,17 @@ class _Run:
 
     def _watch(self, delegate: batch.Delegate, numbered: str) -> str | None:
         """Call a delegate that writes by itself, and record what it changed, so that undo covers it."""
-        workspace, policy = self._project.workspace, self._project.policy
+        site = self._project.site
 
         def files() -> list[str]:
-            return [RULES, *Inventory(workspace, policy).matching([topic_file("*")])]
+            return [RULES, *Inventory(site).matching([topic_file("*")])]
 
-        edits = delegated_edits(workspace, policy)
+        edits = delegated_edits(site)
         before = {file: edits.open(file).on_disk for file in files()}
         try:
             return delegate(numbered)
         finally:
-            after = delegated_edits(workspace, policy)
+            after = delegated_edits(site)
             for file in files():
                 self._journal.adopt(self._record, after.open(file), before.get(file))
 
@@ -147,7 +142,7 @@ class _Run:
             written: batch.Row | None = batch.Row(batch.ADDED)
             try:
                 if fresh:
-                    edits = own_edits(project.workspace, project.policy)
+                    edits = own_edits(project.site)
                     records.add_to_skill_context(skill, fresh, edits, self._now)
                     self._commit(edits)
             except KmgrulesError as error:

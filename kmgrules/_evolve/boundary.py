@@ -7,8 +7,7 @@ import re
 from pathlib import Path
 
 from kmgrules._errors import WriteError
-from kmgrules._policy.policy import Compiled
-from kmgrules._workspace.workspace import Workspace
+from kmgrules._workspace.site import Site
 from kmgrules._workspace.writer import Edits
 
 RULES = ".unikit/RULES.md"
@@ -21,19 +20,18 @@ _OWN = r"\.unikit/(skill-context/[^/]+/SKILL\.md|evolutions/([^/]+\.md|patch-(cu
 _DELEGATED = r"\.unikit/(RULES\.md|rules/[^/]+\.md)"
 
 
-def own_edits(workspace: Workspace, policy: Compiled) -> Edits:
-    return _bounded(_OWN, workspace, policy)
+def own_edits(site: Site) -> Edits:
+    return _bounded(_OWN, site)
 
 
-def delegated_edits(workspace: Workspace, policy: Compiled) -> Edits:
-    return _bounded(_DELEGATED, workspace, policy)
+def delegated_edits(site: Site) -> Edits:
+    return _bounded(_DELEGATED, site)
 
 
-def _bounded(allowed: str, workspace: Workspace, policy: Compiled) -> Edits:
+def _bounded(allowed: str, site: Site) -> Edits:
     def check(path: Path) -> None:
-        if not (
-            path.is_relative_to(workspace.root) and re.fullmatch(allowed, path.relative_to(workspace.root).as_posix())
-        ):
-            raise WriteError(f"{path} is outside what evolve may write, so it is left alone")
+        root = site.workspace.root
+        if not (path.is_relative_to(root) and re.fullmatch(allowed, path.relative_to(root).as_posix())):
+            raise WriteError(site.policy.say("evolve-outside", file=path))
 
-    return Edits(workspace, policy, check)
+    return Edits(site, check)

@@ -5,10 +5,10 @@ from collections import Counter
 
 from attrs import evolve, field, frozen
 
-from kmgrules._decide.compare import Parsed, RuleIndex, relate
 from kmgrules._evolve.cursor import fingerprint
 from kmgrules._evolve.points import CODE, WORKFLOW, PreventionPoint
 from kmgrules._evolve.project import Known, Project
+from kmgrules._rulebook.compare import Parsed, RuleIndex, relate
 from kmgrules._vocabulary import Relation
 from kmgrules._workspace.safe_text import inert
 

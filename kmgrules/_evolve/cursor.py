@@ -7,7 +7,6 @@ So a record beside it holds each processed patch's content hash, and the points 
 import hashlib
 import json
 from collections.abc import Callable, Iterable
-from itertools import count
 from typing import Any
 
 from attrs import frozen
@@ -15,7 +14,7 @@ from attrs import frozen
 from kmgrules._errors import MAX_FILE_BYTES, InputError
 from kmgrules._evolve.boundary import CURSOR, RECORD
 from kmgrules._textfile import decode, read_bytes
-from kmgrules._workspace.workspace import Workspace
+from kmgrules._workspace.workspace import Workspace, free_name
 from kmgrules._workspace.writer import Edits
 
 RECORD_VERSION = 1
@@ -55,13 +54,9 @@ class Progress:
             data = json.loads(decode(content, name)[0])
         except (ValueError, RecursionError):
             data = None
-        if (
-            isinstance(data, dict)
-            and name == RECORD
-            and isinstance(data.get("format"), int)
-            and data["format"] > RECORD_VERSION
-        ):
-            raise InputError(f"{name} has format {data['format']}, from a newer kmgrules; upgrade to use it")
+        version = data.get("format") if isinstance(data, dict) and name == RECORD else None
+        if isinstance(version, int) and version > RECORD_VERSION:
+            raise InputError(f"{name} has format {version}, from a newer kmgrules; upgrade to use it")
         if isinstance(data, dict) and is_valid(data):
             return data
         self.corrupt.append(name)
@@ -84,9 +79,7 @@ class Progress:
     ) -> None:
         """The record is written first: a cursor alone would count an unread patch before it as processed."""
         for name in self.corrupt:
-            copies = (f"{name}.corrupt" + f"-{number}" * (number > 1) for number in count(1))
-            aside = next(copy for copy in copies if not self._workspace.path(copy).exists())
-            edits.set_aside(name, aside)
+            edits.set_aside(name, free_name(f"{name}.corrupt", "", lambda copy: self._workspace.path(copy).exists()))
         record = {
             **(self._record or {}),
             "format": RECORD_VERSION,

@@ -50,7 +50,7 @@ def make_plan(project: Project, folder: Path | None, track: Callable[[list[Patch
                 plan.skipped_before += 1
                 continue
             if error := why_not_savable(point.text, project.policy):
-                project.warnings.append(f"{patch.name} stays new, because a point is left out: {error}")
+                project.warnings.append(project.say("evolve-point-refused", patch=patch.name, cause=error))
                 plan.unfinished.add(patch.name)
             else:
                 proposals.add(point, patch.name)

@@ -8,7 +8,7 @@ from attrs import frozen
 
 from kmgrules._evolve.patch import Note, Section, sections
 from kmgrules._policy.policy import Compiled
-from kmgrules._policy.schema import Pattern
+from kmgrules._policy.values import Pattern
 from kmgrules._workspace.safe_text import holds_secret
 
 CODE = "code"
@@ -36,7 +36,7 @@ class _Statement:
         self._clauses = [policy.reader.whole(sentence) for sentence in policy.reader.sentences(text)]
 
     def has(self, pattern: Pattern) -> bool:
-        return any(map(self._policy.step(pattern).occurs, self._clauses))
+        return any(map(pattern.step.occurs, self._clauses))
 
     def is_point(self, wanted: Pattern) -> bool:
         words = self._policy.model.patches
@@ -105,7 +105,9 @@ def _statements(note: Note, policy: Compiled) -> Iterator[_Statement]:
     """Sentences, and the parts of one that a semicolon separates if the second stands on its own."""
     may_open = note.is_item and not note.children and not note.text.startswith("**")
     text = _BOLD_LEAD.sub(r"\1", note.text, count=1) if note.text.startswith("**") else note.text
-    starts = [found.start() for found in policy.tokenizer.split(text, (0, len(text))) if found[0].startswith(" ")]
+    starts = [
+        found.start() for found in policy.reader.tokenizer.split(text, (0, len(text))) if found[0].startswith(" ")
+    ]
     for start, end in zip([0, *starts], [*starts, len(text)], strict=True):
         for semicolon in _SEMICOLON.finditer(text, start, end):
             part = text[semicolon.end() : end].partition("; ")[0] if semicolon[1] else ""

@@ -8,17 +8,18 @@ from pathlib import Path
 
 import yaml
 
-from kmgrules._decide.compare import Parsed, RuleIndex
 from kmgrules._errors import MAX_FILE_BYTES, InputError, KmgrulesError
 from kmgrules._evolve.boundary import RULES, SKILL_CONTEXT
 from kmgrules._evolve.cursor import Patch
+from kmgrules._policy.catalogue import Catalogue
 from kmgrules._policy.policy import Compiled
+from kmgrules._rulebook.compare import Parsed, RuleIndex
+from kmgrules._rulebook.inventory import Inventory, SavedRule
 from kmgrules._textfile import read_text
 from kmgrules._vocabulary import Relation
 from kmgrules._workspace.document import real_path
-from kmgrules._workspace.inventory import Inventory, SavedRule
 from kmgrules._workspace.rulefile import RuleFile
-from kmgrules._workspace.workspace import Workspace
+from kmgrules._workspace.site import Site
 
 SKILL_NAME = re.compile(r"\w[\w.-]*")
 _CONFIG = ".unikit/config.yaml"
@@ -58,9 +59,9 @@ class Known:
 
 
 class Project:
-    def __init__(self, workspace: Workspace, policy: Compiled) -> None:
-        self.workspace, self.policy = workspace, policy
-        self._inventory = Inventory(workspace, policy)
+    def __init__(self, site: Site) -> None:
+        self.site, self.workspace, self.policy = site, site.workspace, site.policy
+        self._inventory = Inventory(site)
         self.warnings = self._inventory.skipped
         self._skill_rules: dict[str, Known] = {}
 
@@ -76,9 +77,9 @@ class Project:
                         path = real_path(shown, self.workspace, self.policy)
                         patches[Patch(name, read_text(path, MAX_FILE_BYTES))] = None
                 except KmgrulesError as error:
-                    self.warnings.append(f"Not read, and still counted as new: {error}")
+                    self.warnings.append(self.say("evolve-unreadable", cause=error))
         if folder and not patches:
-            self.warnings.append(f"no readable .md file is directly in {folder}")
+            self.warnings.append(self.say("evolve-empty-folder", folder=folder))
         return sorted(patches, key=lambda patch: patch.name)
 
     @cached_property
@@ -87,7 +88,7 @@ class Project:
             # BaseLoader builds only strings, so that Norwegian stays "no".
             settings = yaml.load(self._texts(_CONFIG).get(_CONFIG, ""), yaml.BaseLoader)
         except (yaml.YAMLError, RecursionError, ValueError, OverflowError):
-            self.warnings.append(f"{_CONFIG} is not valid YAML, so English is used")
+            self.warnings.append(self.policy.say("evolve-bad-config", file=_CONFIG))
             settings = None
         chosen = settings.get("language") if isinstance(settings, dict) else None
         given = (
@@ -96,8 +97,9 @@ class Project:
         defaults = {"ui": self.policy.model.layout.ui, "rules": "en"}
         return {key: re.split("[-_]", given.get(key) or default)[0].lower() for key, default in defaults.items()}
 
-    def say(self, message: str, **values: object) -> str:
-        return self.policy.say_in(self.languages["ui"], message, **values)
+    @cached_property
+    def say(self) -> Catalogue:
+        return Catalogue(self.policy.model.messages, self.languages["ui"])
 
     @cached_property
     def skills(self) -> list[str]:
@@ -112,10 +114,8 @@ class Project:
         root = self._texts(RULES)
         listed = [topic_file(slug) for slug in topics_in(root.get(RULES, ""))]
         present = list(self._inventory.matching([topic_file("*")]))
-        self.warnings += [f"{file} is listed under Topics, but is missing" for file in listed if file not in present]
-        self.warnings += [
-            f"{file} is not listed under Topics, so it is ignored" for file in present if file not in listed
-        ]
+        self.warnings += [self.say("evolve-topic-missing", file=file) for file in listed if file not in present]
+        self.warnings += [self.say("evolve-topic-unlisted", file=file) for file in present if file not in listed]
         return Known(root | self._texts(*(file for file in present if file in listed)), self.policy)
 
     @cached_property

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from itertools import count
 from textwrap import indent
 
 from kmgrules._evolve.boundary import EVOLUTIONS, SKILL_CONTEXT
@@ -12,6 +11,7 @@ from kmgrules._evolve.candidates import Candidate
 from kmgrules._workspace.document import Entry
 from kmgrules._workspace.rulefile import RuleFile
 from kmgrules._workspace.safe_text import inert, inert_block
+from kmgrules._workspace.workspace import free_name
 from kmgrules._workspace.writer import Edits
 
 TIME_FORMAT = "%Y-%m-%d %H:%M"
@@ -21,8 +21,7 @@ _LAST_UPDATED = re.compile(r">\s*Last updated:")
 def add_to_skill_context(skill: str, rules: Sequence[Candidate], edits: Edits, now: datetime) -> None:
     document, updated = edits.open(SKILL_CONTEXT.format(skill=skill)), f"> Last updated: {now:{TIME_FORMAT}}"
     if not document.text.strip():
-        notice = "> Managed by `/unikit-evolve` and `/unikit-skills-context`. Do not edit manually."
-        document.append([f"# Project Rules for /{skill}", "", notice, updated, "", "## Rules"])
+        document.append([*edits.policy.say("evolve-context-title", skill=skill).split("\n"), updated, "", "## Rules"])
     entries = [
         f"### {inert(rule.name)}\n**Source**: {inert(', '.join(rule.sources))}\n**Rule**: {inert_block(rule.text)}"
         for rule in rules
@@ -38,23 +37,21 @@ def add_to_skill_context(skill: str, rules: Sequence[Candidate], edits: Edits, n
 
 
 def add_log(
-    summary: Mapping[str, object],
+    counts: Mapping[str, int],
     added: Sequence[tuple[Candidate, str | None]],
     patterns: Counter[str],
     edits: Edits,
     now: datetime,
 ) -> str:
     """`added` pairs each rule with the report's Topic, if it gave one. Returns the log's name."""
-    names = (f"{EVOLUTIONS}/{now:%Y-%m-%d-%H.%M}{f'_{number}' * (number > 1)}.md" for number in count(1))
-    name = next(name for name in names if not edits.workspace.path(name).exists())
-    lines = [f"# Evolution: {now:{TIME_FORMAT}}", "", "## Intelligence Summary"]
-    lines += [*(f"- {label}: {value}" for label, value in summary.items()), "", "## Rules Added", ""]
+    say, stem, lines = edits.policy.say, f"{EVOLUTIONS}/{now:%Y-%m-%d-%H.%M}", []
+    name = free_name(stem, ".md", lambda name: edits.workspace.path(name).exists(), "_")
     for rule, topic in added:
         prose, _, template = inert_block(rule.text).partition("\n")
-        lines.append(f"- {prose} <- Source: {inert(', '.join(rule.sources))}")
-        lines += [f"  **Topic:** {inert(topic)}"] if topic else []
+        lines.append(say("evolve-log-rule", text=prose, sources=inert(", ".join(rule.sources))))
+        lines += [say("evolve-log-topic", topic=inert(topic))] if topic else []
         lines += [indent(template, "  ")] if template else []
-    lines += [""] * bool(added) + ["## Patterns Identified"]
-    lines += [f"- {inert(pattern)}: {times} occurrences" for pattern, times in patterns.most_common()]
-    edits.open(name).rewrite("\n".join(lines) + "\n")
+    found = (say("evolve-log-pattern", pattern=inert(one), count=times) + "\n" for one, times in patterns.most_common())
+    parts = {"added": len(added), "rules": "\n".join([*lines, "\n"]) if lines else "", "patterns": "".join(found)}
+    edits.open(name).rewrite(say("evolve-log", time=f"{now:{TIME_FORMAT}}", **counts, **parts))
     return name

@@ -1,1 +1,1 @@
-"""Inside real agents: hooks, installation, transcripts and MCP."""
+"""Inside real agents: hooks, installation and MCP. These only translate."""

@@ -1,6 +1,6 @@
 """`kmgrules hook`: a new process on every prompt, which must never block one.
 
-Most prompts hold no cue and answer no question. For those, this decides from the cached sieves and exits, having
+Most prompts hold no cue and answer no question. For those, this decides from the compiled sieves and exits, having
 imported little more than `os` and `json`. Everything else goes to `respond`.
 """
 
@@ -11,15 +11,12 @@ import json
 import os
 import sys
 
-from kmgrules._cachefile import Cache
-from kmgrules._hosts.payload import Payload, value_at
-from kmgrules._matching.index import Index
+from kmgrules._form import Form, stored_form
+from kmgrules._hosts.payload import Payload
+from kmgrules._jsonpath import value_at
 from kmgrules._matching.letters import pieces
+from kmgrules._matching.sieve import Gate
 from kmgrules._places import project_root, waiting_mark
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 _MOST_BYTES = 32 << 20
 _FOLDER_KEYS = ("cwd", "workspace_roots.0")  # not in policy, because the folder decides which policy is in force
@@ -57,24 +54,15 @@ def _answer(arguments: list[str], home: str) -> str:
     given = (value_at(data, key) for key in _FOLDER_KEYS)
     folder = next((one for one in given if one and isinstance(one, str)), os.environ.get("CLAUDE_PROJECT_DIR") or ".")
     root = project_root(folder)
-    cache = Cache(root, home)
-    if not arguments and (cues := cache.read("cues")):
-        hooks, formats, index = json.loads(cues)
-        payload = Payload(data, hooks, formats)
-        if not payload.is_start and not (payload.is_typed_prompt and _may_matter(payload, index, cache, root, home)):
+    if not arguments and (form := stored_form(root, home)):
+        payload = Payload(data, form)
+        if not payload.is_start and not (payload.is_typed_prompt and _may_matter(payload, form, root, home)):
             return str(payload.format["idle"])
     from kmgrules._hosts.respond import respond
 
-    return respond(data, arguments, root, home, cache)
+    return respond(data, arguments, root, home)
 
 
-def _may_matter(payload: Payload, index: list[Any], cache: Cache, root: str, home: str) -> bool:
-    if os.path.exists(waiting_mark(root, home, payload.conversation)):
-        return True
-    own_pieces = pieces(payload.prompt)
-    options = Index.from_data(index).candidates(own_pieces)
-    if not options or not (sieve := cache.read("sieve")):
-        return bool(options)
-    from kmgrules._matching.sieve import Sieve
-
-    return bool(Sieve.from_data(json.loads(sieve)).passing(options, payload.prompt, own_pieces))
+def _may_matter(payload: Payload, form: Form, root: str, home: str) -> bool:
+    is_waiting = os.path.exists(waiting_mark(root, home, payload.conversation))
+    return is_waiting or bool(Gate(form).passing(payload.prompt, pieces(payload.prompt)))

@@ -9,14 +9,11 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
 from kmgrules._api import turns_of
-from kmgrules._capture.desk import Desk
-from kmgrules._decide.pipeline import decide
-from kmgrules._decide.routing import Router
-from kmgrules._errors import InputError, KmgrulesError, check_message
-from kmgrules._policy.cache import policy_in_force
-from kmgrules._workspace.inventory import Inventory
-from kmgrules._workspace.state import State
-from kmgrules._workspace.workspace import Workspace
+from kmgrules._conversation.desk import Desk
+from kmgrules._conversation.sitting import Outcome
+from kmgrules._errors import InputError, KmgrulesError
+from kmgrules._rulebook.inventory import Inventory
+from kmgrules._workspace.site import Site
 
 server = MCPServer(
     "kmgrules",
@@ -30,44 +27,39 @@ _CONVERSATION = f"mcp-{os.getpid()}"
 
 
 @contextmanager
-def _router(cwd: str | None) -> Iterator[Router]:
+def _desk(cwd: str | None) -> Iterator[Desk]:
     try:
         if cwd and not os.path.isdir(cwd):
             raise InputError(f"{cwd}: is not a folder")
-        workspace = Workspace(cwd or os.environ.get("CLAUDE_PROJECT_DIR"))
-        yield Router(policy_in_force(str(workspace.root), str(workspace.home))._compiled, workspace)
+        yield Desk(Site.around(cwd or os.environ.get("CLAUDE_PROJECT_DIR")), _CONVERSATION)
     except (KmgrulesError, OSError) as error:
         raise ToolError(str(error)) from None
 
 
-def _outcome(desk: Desk) -> dict[str, Any]:
-    suggestions = [{"kind": one.kind.value, **one.payload()} for one in desk.suggestions()]
-    return {"message": desk.message(), "suggestions": suggestions, "written": desk.written}
+def _as_json(outcome: Outcome) -> dict[str, Any]:
+    suggestions = [{"kind": one.kind.value, **one.payload()} for one in outcome.suggestions]
+    return {"message": outcome.message, "suggestions": suggestions, "written": [*outcome.written]}
 
 
 @server.tool()
 def evaluate(text: str, previous: str | None = None, cwd: str | None = None) -> dict[str, Any]:
     """Look for standing rules in the user's message. `previous` is your last turn, `cwd` the project. Saves nothing."""
-    with _router(cwd) as router, Desk.opened(_CONVERSATION, router, State(router.workspace)) as desk:
-        check_message(text)
-        desk.offer([one._draft for one in decide(text, turns_of(previous), router).suggestions])
-        return _outcome(desk)
+    with _desk(cwd) as desk:
+        return _as_json(desk.notice(text, turns_of(previous)))
 
 
 @server.tool()
 def reply(text: str, cwd: str | None = None) -> dict[str, Any]:
     """Pass on the user's own answer to the open suggestion. This is what saves a rule."""
-    with _router(cwd) as router, Desk.opened(_CONVERSATION, router, State(router.workspace)) as desk:
-        check_message(text)
-        if not desk.waiting:
-            raise InputError("no suggestion is waiting for an answer")
-        desk.reply_or_ask_again(text)
-        return _outcome(desk)
+    with _desk(cwd) as desk:
+        if not (outcome := desk.reply(text)).message:
+            raise InputError(desk.site.policy.say("nothing-waiting"))
+        return _as_json(outcome)
 
 
 @server.tool(name="list")
 def list_rules(cwd: str | None = None) -> dict[str, Any]:
     """The rules in force in the project, with the file and line of each."""
-    with _router(cwd) as router:
-        inventory = Inventory(router.workspace, router.policy)
+    with _desk(cwd) as desk:
+        inventory = Inventory(desk.site)
         return {"rules": [saved.as_json() for saved in inventory.listed()], "warnings": inventory.skipped}

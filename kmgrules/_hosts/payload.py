@@ -1,23 +1,27 @@
-"""Read a hook's payload and shape its answer, by the policy's tables. On the idle path, so it takes plain data."""
+"""Read a hook's payload and shape its answer, by `protocols.toml`. On the idle path, so it takes plain data."""
 
 from __future__ import annotations
 
 import json
 import re
 
+from kmgrules._jsonpath import value_at
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
+    from collections.abc import Mapping
     from typing import Any
+
+    from kmgrules._form import Form
 
 
 class Payload:
-    def __init__(self, data: Mapping[str, Any], hooks: Mapping[str, Any], formats: Iterable[Mapping[str, Any]]) -> None:
+    def __init__(self, data: Mapping[str, Any], form: Form) -> None:
+        hooks, formats = json.loads(form["protocol"])
         self._data = data
         self.format = next(row for row in formats if any(map(self.fits, row["when"])))
-        self.prompt, self.conversation, self.delivery = (
-            self.text(*hooks[name]) for name in ("prompt", "conversation", "delivery")
-        )
+        self.prompt, self.conversation = self.text(*hooks["prompt"]), self.text(*hooks["conversation"])
+        self.delivery = self.text(*hooks["delivery"])
         # Copilot's own registration sends no event name.
         has_prompt = any(self._value(key) is not None for key in hooks["prompt"])
         self.event = self.text(*hooks["event"]) or (
@@ -52,21 +56,10 @@ class Payload:
         cap = self.format["cap"]
         values = {"message": message[:cap], "context": context[:cap], "event": self.event}
         values["transformedPrompt"] = self.text("transformedPrompt")
-        documents = [
-            _filled(json.loads(line), values, is_last=line is self.format["output"][-1])
-            for line in self.format["output"]
-        ]
+        output = self.format["output"]
+        documents = [_filled(json.loads(line), values, is_last=line is output[-1]) for line in output]
         lines = [json.dumps(document) for document in documents if document] if message or context else []
         return "\n".join(lines if lines and documents[-1] else [*lines, self.format["idle"]])
-
-
-def value_at(data: Any, key: str) -> Any:
-    for part in key.split("."):
-        if isinstance(data, list) and part.isdecimal():
-            data = data[int(part)] if int(part) < len(data) else None
-        else:
-            data = data.get(part) if isinstance(data, dict) else None
-    return data
 
 
 def _filled(template: Any, values: Mapping[str, str], *, is_last: bool = False) -> Any:

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from kmgrules._errors import InputError
-from kmgrules._policy.schema import Host
+from kmgrules._policy.schema.hosts import Host
 from kmgrules._workspace.document import Document
 
 _NAME = "kmgrules"

@@ -2,24 +2,24 @@
 
 from collections import Counter
 
-from kmgrules._decide.routing import Router
-from kmgrules._workspace.inventory import Inventory, SavedRule
+from kmgrules._rulebook.inventory import Inventory, SavedRule
+from kmgrules._workspace.site import Site
 
 _ROOM_FOR_NOTE = 400
 
 
-def supplied_rules(inventory: Inventory, router: Router, *, loads_memory: bool) -> list[SavedRule]:
-    files = router.policy.model.files
+def supplied_rules(inventory: Inventory, site: Site, *, loads_memory: bool) -> list[SavedRule]:
+    files = site.policy.model.files
     patterns = [*inventory.own_files(), *files.supplied, *(() if loads_memory else files.project_memory)]
     return list(inventory.rules_in(patterns, with_examples=True))
 
 
-def starting_context(router: Router, cap: int, *, loads_memory: bool) -> tuple[str, str]:
+def starting_context(site: Site, cap: int, *, loads_memory: bool) -> tuple[str, str]:
     """The message for the person, which is empty if all went in, and the context for the model."""
-    policy, inventory = router.policy, Inventory(router.workspace, router.policy)
+    policy, inventory = site.policy, Inventory(site)
     lines, left_out = [policy.say("hook-start")], Counter[str]()
     room, file, section = cap - _ROOM_FOR_NOTE - _size(lines), "", ""
-    for saved in supplied_rules(inventory, router, loads_memory=loads_memory):
+    for saved in supplied_rules(inventory, site, loads_memory=loads_memory):
         new = ["", policy.say("hook-from", file=saved.file)] * (saved.file != file)
         if saved.rule.section and (saved.file, saved.rule.section) != (file, section):
             new.append(f"{saved.rule.section}:")

@@ -25,7 +25,7 @@ _SHARD_BITS = 16384
 class _Shard:
     __slots__ = ("bits", "feet", "flags", "owners")
 
-    def __init__(self, bits: dict[bytes, int], feet: int, owners: dict[int, str]) -> None:
+    def __init__(self, bits: dict[bytes, int], feet: int, owners: dict[int, Any]) -> None:
         self.bits, self.feet, self.owners = bits, feet, owners
         self.flags = sum(1 << flag for flag in owners)
 
@@ -34,9 +34,9 @@ class Index:
     def __init__(self, shards: list[_Shard]) -> None:
         self._shards = shards
 
-    def candidates(self, pieces: list[bytes]) -> list[str]:
+    def candidates(self, pieces: list[bytes]) -> list[Any]:
         """The ids that could match a text with these pieces, in the order in which they were given."""
-        found: list[str] = []
+        found: list[Any] = []
         for shard in self._shards:
             met = (reduce(or_, filter(None, map(shard.bits.get, pieces)), 0) + shard.feet) & shard.flags
             while met:
@@ -47,8 +47,8 @@ class Index:
         return found
 
     @classmethod
-    def build(cls, needs: Mapping[str, Iterable[Need]]) -> Index:
-        batches: list[list[tuple[str, Need]]] = [[]]
+    def build(cls, needs: Mapping[Any, Iterable[Need]]) -> Index:
+        batches: list[list[tuple[Any, Need]]] = [[]]
         width = 0
         for owner, options in needs.items():
             for need in options:
@@ -82,7 +82,7 @@ def table_from_data(data: dict[str, str]) -> dict[bytes, int]:
     return table
 
 
-def _lay_out(needs: list[tuple[str, Need]]) -> _Shard:
+def _lay_out(needs: list[tuple[Any, Need]]) -> _Shard:
     groups: dict[frozenset[bytes], int] = {}
     owners = {}
     feet = at = 0

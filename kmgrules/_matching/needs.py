@@ -3,7 +3,7 @@
 Every simplification here only weakens a need, so the index may let a text through in vain but never hides a match.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
 
 from kmgrules._matching.letters import pieces
@@ -24,7 +24,7 @@ def _key(word: str) -> bytes:
 
 
 class NeedFinder:
-    def __init__(self, spelling: Mapping[str, tuple[str, ...]], frequency: Callable[[str], float]) -> None:
+    def __init__(self, spelling: Mapping[str, Sequence[str]], frequency: Callable[[str], float]) -> None:
         self._typed_as: dict[str, set[str]] = {}
         for typed, meant in spelling.items():
             for word in meant:

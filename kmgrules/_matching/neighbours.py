@@ -6,7 +6,7 @@ formula over those bits. Gaps and negations ask for nothing, so the sieve never 
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 from itertools import pairwise
 from operator import or_
@@ -44,7 +44,7 @@ def _union(sides: Iterable[Side]) -> Side:
 
 class SieveBuilder:
     def __init__(
-        self, patterns: Mapping[str, Step], spelling: Mapping[str, tuple[str, ...]], *, filler: Step, breaks: Step
+        self, patterns: Mapping[int, Step], spelling: Mapping[str, Sequence[str]], *, filler: Step, breaks: Step
     ) -> None:
         self._pairs: dict[tuple[Side, Side], int] = {}
         self._outlines: dict[Step, _Outline] = {}
@@ -56,7 +56,7 @@ class SieveBuilder:
         formulas = {name: self._outline(step).formula for name, step in patterns.items()}
         self.sieve = self._lay_out(formulas, spelling)
 
-    def _lay_out(self, formulas: dict[str, Formula], spelling: Mapping[str, tuple[str, ...]]) -> Sieve:
+    def _lay_out(self, formulas: dict[int, Formula], spelling: Mapping[str, Sequence[str]]) -> Sieve:
         begins, ends, alone = (defaultdict[str, int](int) for _ in range(3))
         for (left, right), bit in self._pairs.items():
             for word in left or ():

@@ -11,7 +11,7 @@ from kmgrules._matching.tokens import Tokenizer
 
 
 class Reader:
-    def __init__(self, tokenizer: Tokenizer, *, clause_breaks: Step, starts_after: Step, filler: Step) -> None:
+    def __init__(self, tokenizer: Tokenizer, clause_breaks: Step, starts_after: Step, filler: Step) -> None:
         self.tokenizer = tokenizer
         self._clause_breaks, self._starts_after, self._filler = clause_breaks, starts_after, filler
 

@@ -11,7 +11,6 @@ from typing import NamedTuple
 from kmgrules._matching.sentence import Clause, Sentence, Span, lowest
 
 Captures = dict[str, Span]
-Frequency = Callable[[str], float]
 
 
 class Match(NamedTuple):
@@ -61,15 +60,13 @@ class Words(Step):
 
     cue: frozenset[str]
 
-    def __init__(self, phrases: Iterable[tuple[str, ...]], frequency: Frequency) -> None:
-        self.phrases = frozenset(phrases)
-        self._singles = frozenset(phrase[0] for phrase in self.phrases if len(phrase) == 1)
-        self._longer: dict[str, list[tuple[str, ...]]] = {}
-        for phrase in self.phrases:
-            if len(phrase) > 1:
-                self._longer.setdefault(min(phrase, key=frequency), []).append(phrase)
-        self.cue = self._singles.union(self._longer)
-        self.chance = sum(map(frequency, self.cue))
+    def __init__(self, singles: Iterable[str], longer: dict[str, list[list[str]]], chance: float) -> None:
+        self._singles, self._longer, self.chance = frozenset(singles), longer, chance
+        self.cue = self._singles.union(longer)
+
+    @property
+    def phrases(self) -> frozenset[tuple[str, ...]]:
+        return frozenset([*zip(self._singles), *(tuple(run) for runs in self._longer.values() for run in runs)])
 
     def _look(self, sentence: Sentence) -> list[tuple[int, int]]:
         positions = sentence.positions

@@ -1,7 +1,7 @@
 """Split text into sentences and words. Which punctuation and spellings count comes from policy."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from kmgrules._matching.letters import RUN, UNSPACED, fold
 from kmgrules._matching.sentence import MAX_WORDS, Sentence, Span
@@ -27,28 +27,28 @@ def _any_of(texts: Iterable[str]) -> str:
     return "|".join(map(re.escape, sorted(texts, key=len, reverse=True))) or "(?!)"
 
 
-def slips(words: Iterable[str]) -> dict[str, str]:
-    """Each word with one letter dropped, doubled or swapped with the next. People seldom get the first one wrong."""
-    return {
+def spelling_table(spelling: Mapping[str, str], often_mistyped: Iterable[str]) -> dict[str, list[str]]:
+    """A mistyped word has one letter dropped, doubled or swapped with the next. The first is seldom wrong."""
+    slips = {
         slip: word
-        for word in words
+        for word in often_mistyped
         for head, tail in ((word[:at], word[at:]) for at in range(1, len(word)))
         for slip in (head + tail[1:], head + tail[0] + tail, head + tail[1:2] + tail[0] + tail[2:])
         if slip != word
     }
+    return {fold(typed): fold(meant).split() for typed, meant in {**slips, **spelling}.items()}
 
 
 class Tokenizer:
     def __init__(
         self,
-        *,
-        spelling: Mapping[str, str],
+        spelling: Mapping[str, Sequence[str]],
         marks: Mapping[str, Iterable[str]],
         sentence_ends: str,
         question_marks: str,
         abbreviations: Iterable[str],
     ) -> None:
-        self.spelling = {fold(typed): tuple(fold(meant).split()) for typed, meant in spelling.items()}
+        self.spelling = spelling
         self._mark_names = {mark: name for name, group in marks.items() for mark in group if mark}
         self._question_marks = frozenset(question_marks)
         self._token = re.compile(
@@ -86,13 +86,8 @@ class Tokenizer:
             if bit >> MAX_WORDS:
                 sentences.append(sentence := Sentence(text))
                 sentence.is_continuation = True
-                words, spans, positions, marks, bit = (
-                    sentence.words,
-                    sentence.spans,
-                    sentence.positions,
-                    sentence.marks,
-                    1,
-                )
+                words, spans, positions, marks = sentence.words, sentence.spans, sentence.positions, sentence.marks
+                bit = 1
             if group == _PLAIN:
                 word = token[0].lower()
             else:

@@ -1,26 +1,40 @@
-"""The policy in force for a project, through a cache, so that a command or a hook need not parse anything."""
+"""The built-in policy, and the one in force for a project, without parsing anything if that can be helped."""
 
-import os
 from contextlib import suppress
+from functools import cache
 
-from kmgrules import _cachefile
-from kmgrules._places import PROJECT_LAYER, USER_LAYER
-from kmgrules._policy.policy import Policy, policy_from_json
+from kmgrules._errors import PolicyError
+from kmgrules._form import Form, FormFile, stored_form
+from kmgrules._places import layer_files
+from kmgrules._policy.policy import Policy
 
 
-def layer_files(root: str, home: str) -> tuple[list[str], str | None]:
-    """The person's own layer, and the project's, where they exist."""
-    user, project = os.path.join(home, USER_LAYER), os.path.join(root, PROJECT_LAYER)
-    return [user] if os.path.lexists(user) else [], project if os.path.lexists(project) else None
+def _load(files: list[str], project_file: str | None) -> Form:
+    from kmgrules._policy.loading import load  # pyparsing and cattrs are slow to import
+
+    return load(files, project_file)
+
+
+@cache
+def built_in() -> Policy:
+    return Policy(FormFile().read() or _load([], None))
 
 
 def policy_in_force(root: str, home: str) -> Policy:
-    cache = _cachefile.Cache(root, home)
-    if stored := cache.read("policy"):
-        with suppress(Exception):  # whatever is wrong with a cache, it may cost only time
-            return policy_from_json(stored)
-    from kmgrules._policy.loading import load
+    if not (form := stored_form(root, home)):
+        file, form = FormFile.cached(root, home), _load(*layer_files(root, home))
+        with suppress(OSError):
+            file.write(form)
+    return Policy(form)
 
-    policy = load(*layer_files(root, home))
-    cache.write("policy", policy._compiled.as_json)
-    return policy
+
+def working_policy(root: str, home: str) -> tuple[Policy, tuple[str, ...]]:
+    """The policy in force less any broken layer, and what is wrong with that."""
+    try:
+        return policy_in_force(root, home), ()
+    except PolicyError as error:
+        own, project = layer_files(root, home)
+        for layers in ((own, None), (own[:0], project)) if own and project else ():
+            with suppress(PolicyError):
+                return Policy(_load(*layers)), error.problems
+        return built_in(), error.problems

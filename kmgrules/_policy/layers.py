@@ -1,10 +1,12 @@
 """Merge policy files in order, remembering which file gave each key.
 
-A layer adds an entry by defining it, and changes one through `override` or `extend`. Defining an id twice is an
-error, so that a typo and a collision after an upgrade both show.
+A layer adds an entry by defining it, and changes one through `override`, `extend` or `remove`. Defining an id
+twice is an error, so that a typo and a collision after an upgrade both show.
 """
 
+import re
 import tomllib
+from collections.abc import Mapping
 from copy import deepcopy
 from functools import cache
 from pathlib import Path
@@ -13,26 +15,21 @@ from typing import Any
 from attrs import fields_dict
 
 from kmgrules._errors import MAX_POLICY_BYTES, InputError, LimitError
+from kmgrules._form import POLICIES, PROTOCOLS
 from kmgrules._policy.problems import Key, Problem, unknown
 from kmgrules._policy.schema import FORMAT_VERSION, Model
-from kmgrules._policy.sources import PRESET_PREFIX, built_in_files, presets
 from kmgrules._textfile import read_text
 
 Table = dict[str, Any]
+Layer = str | Mapping[str, Any]  # a file, a preset, or the content itself
+PRESET_PREFIX = "preset:"
+VERBS = ("override", "extend", "remove")
+PROTOCOL_SECTIONS = ("hooks", "hook_format", "host", "typed")
+PROTOCOL_ORIGIN = "kmgrules/protocols.toml"
+_MOVED = {("hooks", "for_us"): "consent", ("hooks", "agent_asks"): "consent"}  # from the section they had in format 1
 
 # All that a repository's own layer may touch: it was written by whoever wrote the repository.
-DETECTION_SECTIONS = (
-    "words",
-    "facts",
-    "detection",
-    "mask",
-    "shape",
-    "trigger",
-    "guard",
-    "evidence",
-    "signal",
-    "subfile",
-)
+PROJECT_SECTIONS = ("words", "facts", "detection", "mask", "shape", "trigger", "guard", "evidence", "signal", "subfile")
 
 
 class Merger:
@@ -42,10 +39,14 @@ class Merger:
         self.problems: list[Problem] = []
         self.untrusted_words: dict[str, str] = {}
         self._file = ""
-        for path in built_in_files():
-            self._merge(deepcopy(_built_in(path)), f"policies/{path.name}", trusted=True)
+        for path in [*sorted(Path(POLICIES).glob("*.toml")), Path(PROTOCOLS)]:
+            origin = PROTOCOL_ORIGIN if path == Path(PROTOCOLS) else f"policies/{path.name}"
+            self._merge(deepcopy(_built_in(path)), origin, trusted=True)
 
-    def add(self, file: str, *, trusted: bool) -> None:
+    def add(self, file: Layer, *, trusted: bool) -> None:
+        if not isinstance(file, str):
+            self._merge(_plain(file), "<mapping>", trusted=trusted)
+            return
         if file.startswith(PRESET_PREFIX):
             self._file = ""
             self._add_preset(file.removeprefix(PRESET_PREFIX))
@@ -67,10 +68,11 @@ class Merger:
         self.problems.append(Problem(self._file, key, InputError(error) if isinstance(error, str) else error))
 
     def _add_preset(self, name: object) -> None:
-        if isinstance(name, str) and name in presets():
-            self._merge(deepcopy(_built_in(presets()[name])), f"{PRESET_PREFIX}{name}", trusted=True)
+        presets = {path.stem: path for path in Path(POLICIES).glob("presets/*.toml")}
+        if isinstance(name, str) and name in presets:
+            self._merge(deepcopy(_built_in(presets[name])), f"{PRESET_PREFIX}{name}", trusted=True)
         else:
-            self._report(("preset",), unknown("preset", str(name), presets()))
+            self._report(("preset",), unknown("preset", str(name), presets))
 
     def _merge(self, layer: Table, file: str, *, trusted: bool) -> None:
         self._file = file
@@ -82,17 +84,20 @@ class Merger:
             self._add_preset(layer.pop("preset"))
             self._file = file
         is_snapshot = layer.pop("snapshot", False) is True
-        changes = [(verb, self._table((verb,), layer.pop(verb, {}))) for verb in ("override", "extend")]
+        changes = [(verb, self._table((verb,), layer.pop(verb, {}))) for verb in VERBS]
         for verb, sections in [("override" if is_snapshot else "", layer), *changes]:
             for section, entries in sections.items():
                 if section not in fields_dict(Model):
-                    self._report((section,), unknown("section", section, [*fields_dict(Model), "override", "extend"]))
-                elif not trusted and section not in DETECTION_SECTIONS:
-                    self._report((section,), f"a project's own layer may change only {', '.join(DETECTION_SECTIONS)}")
+                    self._report((section,), unknown("section", section, [*fields_dict(Model), *VERBS]))
+                elif not trusted and section not in PROJECT_SECTIONS:
+                    self._report((section,), f"a project's own layer may change only {', '.join(PROJECT_SECTIONS)}")
                 else:
                     for name, value in self._table((section,), entries).items():
-                        is_new = is_snapshot and sections is layer and name not in self.data[section]
-                        self._apply("" if is_new else verb, section, name, value)
+                        place = _MOVED.get((section, name), section)
+                        if not (is_snapshot and sections is layer):
+                            self._apply(verb, place, name, value)
+                        elif name not in self.data[place] or place not in PROTOCOL_SECTIONS:
+                            self._apply(verb * (name in self.data[place]), place, name, value)
                         if section == "words" and not trusted:
                             self.untrusted_words[name] = file
 
@@ -119,7 +124,7 @@ class Merger:
         name = str(key[-1])
         old = table.get(name)
         if verb != "extend" or old is None:
-            table[name] = new
+            table[name] = self._without(old, new, key) if verb == "remove" else new
             if old is not None:
                 self.origins = {other: file for other, file in self.origins.items() if other[: len(key)] != key}
             self.origins[key] = self._file
@@ -132,6 +137,33 @@ class Merger:
             self.origins.update({(*key, at): self._file for at in range(len(kept), len(table[name]))})
         else:
             self._report(("extend", *key), "only a list can be extended; use [override] to replace a value")
+
+    def _without(self, old: object, unwanted: object, key: Key) -> object:
+        if not isinstance(old, list | str | dict):
+            self._report(("remove", *key), "only an entry of a list can be removed")
+            return old
+        kept = [old] if isinstance(old, str) else list(old)
+        for entry in unwanted if isinstance(unwanted, list) else [unwanted]:
+            rest = [item for item in kept if item != entry]
+            if rest == kept and isinstance(entry, str) and not isinstance(old, dict):
+                rest = [_less_alternative(item, entry) if isinstance(item, str) else item for item in kept]
+            if rest == kept:
+                entries = {part.strip() for item in kept for part in re.split(r"[|()\[\]]", str(item))}
+                self._report(("remove", *key), unknown("entry", str(entry), entries))
+            kept = rest
+        return {name: old[name] for name in kept} if isinstance(old, dict) else kept
+
+
+def _less_alternative(pattern: str, words: str) -> str:
+    one = re.escape(words)
+    return re.sub(rf"\|\s*{one}\s*(?=[|)\]]|$)|(?:^|(?<=[(\[]))\s*{one}\s*\|", "", pattern).strip()
+
+
+def _plain(value: Any) -> Any:
+    """A copy in the types that TOML gives, so that merging never changes the caller's own."""
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
 
 
 @cache

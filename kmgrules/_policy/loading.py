@@ -1,40 +1,34 @@
-"""Load a policy: merge the layers, structure them, and report every mistake together."""
+"""Load a policy: merge the layers, report every mistake together, and compile."""
 
 from collections.abc import Iterator, Sequence
 
-import tomli_w
-
 from kmgrules._errors import InputError, LimitError, PolicyError, PolicyLimitError
-from kmgrules._matching.compiler import BUILT_IN
-from kmgrules._policy.layers import Merger
-from kmgrules._policy.policy import Policy
+from kmgrules._form import Form, FormFile
+from kmgrules._matching.recipes import BUILT_IN
+from kmgrules._policy.compiling import compile_model
+from kmgrules._policy.layers import Layer, Merger
 from kmgrules._policy.problems import Key, Problem, dotted, unknown
 from kmgrules._policy.references import lists_behind, oversized
-from kmgrules._policy.schema import FORMAT_VERSION, Model
+from kmgrules._policy.schema import Model
 from kmgrules._policy.structure import Mistake, structure
 
 
-def _merge(files: Sequence[str], project_file: str | None) -> Merger:
+def load(layers: Sequence[Layer], project_file: str | None = None) -> Form:
+    merger, model = validated(layers, project_file)
+    return compile_model(model, _files_by_entry(merger.origins))
+
+
+def ship() -> None:
+    """Compile the built-in policy into the package. The build calls this."""
+    FormFile().write(load([]), 0o644)
+
+
+def validated(layers: Sequence[Layer], project_file: str | None) -> tuple[Merger, Model]:
     merger = Merger()
-    for file in files:
-        merger.add(file, trusted=True)
+    for layer in layers:
+        merger.add(layer, trusted=True)
     if project_file:
         merger.add(project_file, trusted=False)
-    return merger
-
-
-def load(files: Sequence[str], project_file: str | None = None) -> Policy:
-    return _validate(_merge(files, project_file))
-
-
-def export(files: Sequence[str], project_file: str | None = None) -> str:
-    """The merged policy as one layer. `snapshot` lets it restate the entries that the built-in policy defines."""
-    merger = _merge(files, project_file)
-    _validate(merger)
-    return tomli_w.dumps({"format": FORMAT_VERSION, "snapshot": True, **merger.data})
-
-
-def _validate(merger: Merger) -> Policy:
     model, mistakes = structure(merger.data)
     if model:
         mistakes += [*oversized(model), *_inconsistencies(model, merger)]
@@ -42,7 +36,7 @@ def _validate(merger: Merger) -> Policy:
     if problems or not model:
         is_limit = any(isinstance(p.error, LimitError) or "nested more than" in str(p.error) for p in problems)
         raise (PolicyLimitError if is_limit else PolicyError)(*map(str, problems))
-    return Policy(model, _files_by_entry(merger.origins))
+    return merger, model
 
 
 def _files_by_entry(origins: dict[Key, str]) -> dict[str, str]:
@@ -60,7 +54,7 @@ def _inconsistencies(model: Model, merger: Merger) -> Iterator[Mistake]:
         yield ("words", name), InputError("replies use this list, so a project's own layer may not change it")
     for section, rules in (("guard", model.guard), ("evidence", model.evidence)):
         for name, rule in rules.items():
-            if not rule.match.trees and not rule.when:
+            if not rule.match and not rule.when:
                 yield (section, name), InputError('needs "match" or "when"')
     for name, mask in model.mask.items():
         if not all((*mask.fences, *mask.between, *mask.between.values(), *mask.tags, *mask.lines, *mask.rest)):

@@ -1,12 +1,14 @@
 """Follow the references between word lists: cycles, depth and size, and which lists are in use."""
 
 from collections.abc import Iterator, Mapping
+from types import SimpleNamespace
 
-from attrs import fields, has
+from attrs import has
 
 from kmgrules._errors import InputError, LimitError
 from kmgrules._policy.problems import Key
-from kmgrules._policy.schema import Condition, Model, Pattern
+from kmgrules._policy.schema import Model
+from kmgrules._policy.values import Condition, Pattern
 from kmgrules.grammars import nodes
 
 # Lists that each use the next one twice would make matching exponential in the size of the policy.
@@ -21,16 +23,8 @@ def parsed_parts(value: object, key: Key = ()) -> Iterator[tuple[Key, Pattern | 
     elif isinstance(value, Mapping | tuple):
         for name, item in value.items() if isinstance(value, Mapping) else enumerate(value):
             yield from parsed_parts(item, (*key, name))
-    elif has(kind := type(value)):
-        for field in fields(kind):
-            yield from parsed_parts(getattr(value, field.name), (*key, field.name))
-
-
-def mentions(part: Pattern | Condition) -> set[str]:
-    """The lists that a pattern names, or the facts that a condition does."""
-    trees = part.trees if isinstance(part, Pattern) else (part.tree,)
-    found = (node for tree in trees for node in nodes.descendants(tree))
-    return {node.name for node in found if isinstance(node, nodes.Reference | nodes.Fact)}
+    elif has(type(value)) or isinstance(value, SimpleNamespace):
+        yield from parsed_parts(vars(value), key)
 
 
 def lists_behind(model: Model, value: object) -> set[str]:
@@ -38,7 +32,8 @@ def lists_behind(model: Model, value: object) -> set[str]:
     pending = [part for _, part in parsed_parts(value) if isinstance(part, Pattern)]
     reached: set[str] = set()
     while pending:
-        new = mentions(pending.pop()) & model.words.keys() - reached
+        used = (node for tree in pending.pop().trees for node in nodes.descendants(tree))
+        new = {node.name for node in used if isinstance(node, nodes.Reference)} & model.words.keys() - reached
         reached |= new
         pending += [model.words[name] for name in new]
     return reached

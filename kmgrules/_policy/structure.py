@@ -17,10 +17,12 @@ from cattrs.errors import ClassValidationError, ForbiddenExtraKeysError
 from cattrs.gen import make_dict_structure_fn
 
 from kmgrules._errors import InputError
-from kmgrules._matching.compiler import BUILT_IN
 from kmgrules._matching.letters import pieces
-from kmgrules._policy import schema
+from kmgrules._matching.recipes import BUILT_IN
 from kmgrules._policy.problems import Key, unknown
+from kmgrules._policy.schema import Model, base
+from kmgrules._policy.schema.detection import Example
+from kmgrules._policy.values import Condition, Formula, Pattern
 from kmgrules._vocabulary import Kind
 from kmgrules.grammars import nodes
 from kmgrules.grammars.condition import parse_condition
@@ -41,9 +43,9 @@ class _MistakesError(Exception):
         self.found = found
 
 
-def structure(data: dict[str, Any]) -> tuple[schema.Model | None, list[Mistake]]:
+def structure(data: dict[str, Any]) -> tuple[Model | None, list[Mistake]]:
     try:
-        return _converter(_Names(data)).structure(data, schema.Model), []
+        return _converter(_Names(data)).structure(data, Model), []
     except ClassValidationError as error:
         return None, list(_flatten(error, ()))
 
@@ -80,6 +82,12 @@ def _json_object(value: Any, _type: Any) -> str:
     raise InputError("must be a JSON object, written as a string")
 
 
+def _formula(test: Any) -> Formula:
+    if isinstance(test, nodes.Fact):
+        return test.name if test.argument is None else f"{test.name}:{test.argument}"
+    return [type(test).__name__.lower(), *map(_formula, nodes.children(test))]
+
+
 class _Names:
     """Checks that what a pattern or condition mentions exists."""
 
@@ -89,24 +97,23 @@ class _Names:
         self.facts = {*data["facts"], *data["signal"], *data["shape"], *ENGINE_FACTS, *ROUTING_FACTS}
         self.triggers = {*data["trigger"], *map(str, Kind)}
 
-    def pattern(self, value: Any, _type: Any) -> schema.Pattern:
-        trees, found = [], list[Mistake]()
-        for at, source in enumerate(value if isinstance(value, list) else [value]):
+    def pattern(self, value: Any, _type: Any) -> Pattern:
+        sources, found = value if isinstance(value, list) else [value], list[Mistake]()
+        for at, source in enumerate(sources):
             key: Key = (at,) if isinstance(value, list) else ()
             try:
-                trees.append(parse_pattern(_expect(source, str)))
-                found += [(key, error) for error in self._unresolved(trees[-1], source)]
+                found += [(key, error) for error in self._unresolved(parse_pattern(_expect(source, str)), source)]
             except (GrammarError, InputError) as error:
                 found.append((key, error))
         if found:
             raise _MistakesError(found)
-        return schema.Pattern(tuple(trees))
+        return Pattern(tuple(sources))
 
-    def condition(self, value: Any, _type: Any) -> schema.Condition:
+    def condition(self, value: Any, _type: Any) -> Condition:
         tree = parse_condition(_expect(value, str))
         if found := list(self._unresolved(tree, value)):
             raise _MistakesError([((), error) for error in found])
-        return schema.Condition(tree)
+        return Condition(_formula(tree))
 
     def _unresolved(self, tree: nodes.Node | nodes.Test, source: str) -> Iterator[GrammarError]:
         for node in nodes.descendants(tree):
@@ -134,7 +141,7 @@ def _converter(names: _Names) -> Converter:
 
     def table(kind: Any) -> Hook:
         inner: Hook = make_dict_structure_fn(kind, converter, _cattrs_use_linecache=False)
-        if kind is schema.Example:
+        if kind is Example:
             return lambda value, _: inner({"text": value} if isinstance(value, str) else _expect(value, dict), kind)
         return lambda value, _: inner(_expect(value, dict), kind)
 
@@ -152,12 +159,12 @@ def _converter(names: _Names) -> Converter:
     converter.register_structure_hook(StrEnum, lambda value, kind: kind(_one_of("choice", map(str, kind))(value, kind)))
     hooks: dict[Any, Hook] = {
         **dict.fromkeys((str, int, bool), _expect),
-        schema.Pattern: names.pattern,
-        schema.Condition: names.condition,
-        schema.TriggerName: _one_of("trigger or kind", names.triggers),
-        schema.FactName: _one_of("fact", names.facts),
-        schema.ProjectPath: _project_path,
-        schema.Json: _json_object,
+        Pattern: names.pattern,
+        Condition: names.condition,
+        base.TriggerName: _one_of("trigger or kind", names.triggers),
+        base.FactName: _one_of("fact", names.facts),
+        base.ProjectPath: _project_path,
+        base.Json: _json_object,
     }
     for kind, hook in hooks.items():
         converter.register_structure_hook(kind, hook)

@@ -7,12 +7,16 @@ from pathlib import Path
 
 from attrs import Factory, define, frozen
 
-from kmgrules._api import compiled, evaluate
-from kmgrules._decide.result import Result
-from kmgrules._errors import InputError, KmgrulesError
-from kmgrules._policy.policy import Policy
+from kmgrules._api import turns_of
+from kmgrules._detect.evaluator import Hit
+from kmgrules._draft.pipeline import read
+from kmgrules._draft.result import Result, conclude
+from kmgrules._errors import InputError, KmgrulesError, check_message
+from kmgrules._policy.policy import Compiled
 from kmgrules._textfile import lines_of
 from kmgrules._vocabulary import Kind
+from kmgrules._workspace.site import Site
+from kmgrules._workspace.workspace import Workspace
 
 _SCORED_KINDS = (Kind.RULE, Kind.CAPTURE)
 _POSITIVE, _NEGATIVE, _SKIPPED = ("rule", "capture"), ("none",), ("code", "unsure", "")
@@ -27,9 +31,12 @@ class Row:
     weight: float
     scope: str
 
-    def evaluate(self, policy: Policy | None) -> Result:
+    def evaluate(self, policy: Compiled) -> tuple[Result, list[Hit]]:
         try:
-            return evaluate(self.text, previous=self.previous, policy=policy)
+            check_message(self.text)
+            site = Site(policy, Workspace())
+            detected, drafts = read(self.text, turns_of(self.previous), site)
+            return conclude(detected, drafts, site), detected.hits if detected else []
         except KmgrulesError as error:
             raise InputError(f"{self.place}: {error}") from None
 
@@ -93,11 +100,10 @@ def _share(part: float, whole: float) -> float | None:
     return part / whole if whole else None
 
 
-def score(rows: Iterable[Row], policy: Policy | None) -> Score:
-    total, triggers = Score(), compiled(policy).model.trigger
-    scored = {f"trigger.{name}" for name, trigger in triggers.items() if trigger.kind in _SCORED_KINDS}
+def score(rows: Iterable[Row], policy: Compiled) -> Score:
+    total = Score()
     for row in rows:
-        result = row.evaluate(policy)
+        result, hits = row.evaluate(policy)
         total.rows += 1
         if row.label in _SKIPPED:
             continue
@@ -106,7 +112,7 @@ def score(rows: Iterable[Row], policy: Policy | None) -> Score:
         if not fires(result):
             total.missed += [row] if is_positive else []
             continue
-        rules = {step.rule for step in result._steps if step.verdict.startswith("fires")} & scored
+        rules = {f"trigger.{hit.name}" for hit in hits if hit.fires and hit.trigger.kind in _SCORED_KINDS}
         (total.right_by_rule if is_positive else total.wrong_by_rule).update(rules)
         total.found += is_positive
         total.false_alarms += [] if is_positive else [row]
@@ -117,9 +123,9 @@ def score(rows: Iterable[Row], policy: Policy | None) -> Score:
     return total
 
 
-def changes(rows: Iterable[Row], before: Policy, after: Policy) -> Iterator[tuple[Row, Result, Result]]:
+def changes(rows: Iterable[Row], before: Compiled, after: Compiled) -> Iterator[tuple[Row, Result, Result]]:
     """The rows whose suggestions differ between two policies."""
     for row in rows:
-        old, new = row.evaluate(before), row.evaluate(after)
+        old, new = row.evaluate(before)[0], row.evaluate(after)[0]
         if [one.render() for one in old.suggestions] != [one.render() for one in new.suggestions]:
             yield row, old, new

@@ -2,44 +2,41 @@
 
 from collections.abc import Iterator, Mapping
 
-from attrs import evolve
+from attrs import fields_dict
 
-from kmgrules._decide.evaluator import Evaluator, Hit
-from kmgrules._decide.message import Message
-from kmgrules._decide.replies import read_reply
-from kmgrules._decide.routing import Signals
-from kmgrules._decide.wording import preview
+from kmgrules._detect.detector import Detector
+from kmgrules._detect.evaluator import Evaluator, Hit
+from kmgrules._detect.message import Message
+from kmgrules._draft.replies import read_reply
+from kmgrules._draft.routing import Signals
+from kmgrules._draft.wording import preview
 from kmgrules._policy.policy import Compiled, enabled
-from kmgrules._policy.references import lists_behind, mentions, parsed_parts
-from kmgrules._policy.schema import Condition, Example, Examples
-from kmgrules._workspace.workspace import Workspace
+from kmgrules._policy.references import lists_behind, parsed_parts
+from kmgrules._policy.schema import Model
+from kmgrules._policy.schema.detection import Example, Examples
+from kmgrules._policy.values import Condition
 
 _Failure = tuple[str, str]
-
-
-class _NoFiles(Workspace):
-    """Examples must give the same result wherever they are run."""
-
-    def names(self, folder: str = "") -> list[str]:
-        return []
+_NO_FILES = frozenset[str]()  # examples must give the same result wherever they are run
 
 
 def check(policy: Compiled) -> list[str]:
     """One line for each failure; none if the policy is sound."""
-    model = policy.model
-    policy = Compiled(evolve(model, detection=evolve(model.detection, caution=0)), policy.origins)
     found = [*_detection(policy), *_classification(policy), *_unused(policy), *_unreachable(policy)]
     return [f"{policy.origins[rule]}: {rule}: {text}" for rule, text in found]
 
 
-def hits_in(example: Example, policy: Compiled) -> list[Hit]:
-    """Tries every trigger on every sentence, with no fast path."""
-    evaluator = Evaluator(Message(example.text, policy), example.previous, frozenset(example.facts), _NoFiles())
-    return evaluator.hits(lambda _: enabled(policy.model.trigger))
+def hits_in(example: Example, policy: Compiled, *, with_disabled: bool = False) -> list[Hit]:
+    """Tries every trigger on every sentence, with no fast path and no preset's caution."""
+    triggers, options = policy.model.trigger, policy.derived(Detector).options
+    tried = [number for number, option in enumerate(options) if with_disabled or triggers[option.trigger].enabled]
+    message, threshold = Message(example.text, policy), policy.model.detection.threshold
+    return Evaluator(message, example.previous, frozenset(example.facts), threshold).run(lambda _: tried).hits
 
 
 def _each(examples: Examples, policy: Compiled) -> Iterator[tuple[str, list[Hit]]]:
-    return ((repr(example.text), hits_in(example, policy)) for example in examples)
+    """Switching a trigger off must not fail the examples of the guards and evidence that act on it."""
+    return ((repr(example.text), hits_in(example, policy, with_disabled=True)) for example in examples)
 
 
 def _detection(policy: Compiled) -> Iterator[_Failure]:
@@ -51,9 +48,6 @@ def _detection(policy: Compiled) -> Iterator[_Failure]:
         for text, hits in _each(trigger.quiet, policy):
             if any(hit.fires and hit.name == name for hit in hits):
                 yield f"trigger.{name}", f"should be quiet on {text}"
-    # Switching a trigger off must not fail the examples of the guards and evidence that act on it.
-    triggers = {name: evolve(trigger, enabled=True) for name, trigger in model.trigger.items()}
-    policy = Compiled(evolve(model, trigger=triggers), policy.origins)
     for name, guard in enabled(model.guard).items():
         for text, hits in _each(guard.blocks, policy):
             if not any(f"guard.{name}" in hit.cancelled_by for hit in hits):
@@ -68,8 +62,8 @@ def _detection(policy: Compiled) -> Iterator[_Failure]:
                     yield f"evidence.{name}", f"should {'count in' if should_count else 'ignore'} {text}"
     for name, mask in enabled(model.mask).items():
         for text in mask.hides:
-            is_masked = any(masked.rule == name for masked in policy.masker.find(text))
-            if not is_masked or hits_in(Example(text), policy):
+            is_masked = any(masked.rule == name for masked in policy.derived(Detector).masker.find(text))
+            if not is_masked or hits_in(Example(text=text), policy, with_disabled=True):
                 yield f"mask.{name}", f"should hide {text!r}"
 
 
@@ -77,12 +71,12 @@ def _classification(policy: Compiled) -> Iterator[_Failure]:
     model = policy.model
     for name, signal in enabled(model.signal).items():
         for text in (*signal.fires, *signal.quiet):
-            if Signals(text, policy, _NoFiles()).has(name) != (text in signal.fires):
+            if Signals(text, policy, _NO_FILES).has(name) != (text in signal.fires):
                 yield f"signal.{name}", f"should {'fire' if text in signal.fires else 'be quiet'} on {text!r}"
     for section, routes in (("route", model.route), ("capture_route", model.capture_route)):
         for name, route in enabled(routes).items():
             for text in route.examples:
-                if (taken := Signals(text, policy, _NoFiles()).pick(routes)[0]) != name:
+                if (taken := Signals(text, policy, _NO_FILES).pick(routes)[0]) != name:
                     yield f"{section}.{name}", f"should take {text!r}, which goes to {taken}"
     for name, rewrite in enabled(model.preview).items():
         for text, wanted in rewrite.examples.items():
@@ -91,20 +85,17 @@ def _classification(policy: Compiled) -> Iterator[_Failure]:
     for name, reply in enabled(model.reply).items():
         for text in reply.examples:
             answer = read_reply(text, policy)
-            meant = (
-                ((reply.action, answer.action), (reply.family, answer.family), (reply.level, answer.level))
-                if answer
-                else ()
-            )
-            if not meant or any(wanted and wanted != got for wanted, got in meant):
+            meant = {part: getattr(reply, part) for part in ("action", "family", "level") if getattr(reply, part)}
+            if not answer or any(getattr(answer, part) != value for part, value in meant.items()):
                 yield f"reply.{name}", f"should understand {text!r}"
 
 
 def _unused(policy: Compiled) -> Iterator[_Failure]:
     model = policy.model
-    for name in sorted(model.words.keys() - lists_behind(model, evolve(model, words={}))):
+    rest = tuple(getattr(model, section) for section in fields_dict(Model) if section != "words")
+    for name in sorted(model.words.keys() - lists_behind(model, rest)):
         yield f"words.{name}", "is unused: no rule mentions this list"
-    facts = {name for _, part in parsed_parts(model) if isinstance(part, Condition) for name in mentions(part)}
+    facts = {name for _, part in parsed_parts(rest) if isinstance(part, Condition) for name in part.facts}
     facts |= {row.signal for row in model.platform.values() if row.signal}
     sections: Mapping[str, Mapping[str, object]] = {"signal": enabled(model.signal), "shape": enabled(model.shape)}
     for section, rules in sections.items():
@@ -115,18 +106,17 @@ def _unreachable(policy: Compiled) -> Iterator[_Failure]:
     model = policy.model
     reached: set[str] = set()
     for name, trigger in enabled(model.trigger).items():
-        modifiers = policy.modifiers_of(name)
+        modifiers = policy.derived(Detector).modifiers_of(name)
         reached.update(modifiers)
         bonus = sum(max(rule.weight, 0) for key, rule in model.evidence.items() if f"evidence.{key}" in modifiers)
-        if not trigger.match.trees or (
-            trigger.weight is not None and trigger.weight + bonus < model.detection.threshold
-        ):
+        if not trigger.match or (trigger.weight is not None and trigger.weight + bonus < model.detection.threshold):
             yield f"trigger.{name}", "is unreachable: nothing can bring it to the threshold"
     declared = [f"guard.{name}" for name in enabled(model.guard)] + [f"evidence.{n}" for n in enabled(model.evidence)]
     yield from ((name, "is unreachable: it applies to no enabled trigger") for name in declared if name not in reached)
     for section, routes in (("route", model.route), ("capture_route", model.capture_route)):
-        taken: dict[Condition | None, str] = {}
+        taken: dict[str, str] = {}
         for name, route in sorted(enabled(routes).items(), key=lambda item: item[1].priority):
-            if earlier := taken.get(None) or taken.get(route.when):
+            when = str(route.when.formula) if route.when else ""
+            if earlier := taken.get("") or taken.get(when):
                 yield f"{section}.{name}", f"is unreachable: {earlier} always comes first"
-            taken.setdefault(route.when, name)
+            taken.setdefault(when, name)

@@ -29,10 +29,10 @@ def real_path(shown: str, workspace: Workspace, policy: Compiled) -> Path:
     if real == path or shown.startswith("~/") or os.path.isabs(shown):
         return real
     if not real.is_relative_to(workspace.root) or ".git" in real.relative_to(workspace.root).parts:
-        raise WriteError(f"{shown} is a link to {real}, outside the project's own files, so it is left alone")
+        raise WriteError(policy.say("refused-link-outside", file=shown, to=real))
     is_instructions = any(fnmatchcase(real.name.lower(), name) for name in policy.model.files.instruction_names)
     if real.name != path.name and not (is_instructions and path.name != ".gitignore"):
-        raise WriteError(f"{shown} is a link to {real.name}, which is not an instruction file, so it is left alone")
+        raise WriteError(policy.say("refused-link-other", file=shown, to=real.name))
     return real
 
 

@@ -14,16 +14,7 @@ _IGNORE_FILE = ".gitignore"
 def _git(root: Path, *arguments: str) -> tuple[bool | None, str]:
     """Yes or no, or None if git is missing or cannot read the repository; and what it printed."""
     # A repository's own configuration could name a program for git to run.
-    command = [
-        "git",
-        "-c",
-        "core.fsmonitor=false",
-        "--git-dir",
-        str(root / ".git"),
-        "--work-tree",
-        str(root),
-        *arguments,
-    ]
+    command = ["git", "-c", "core.fsmonitor=false", f"--git-dir={root / '.git'}", f"--work-tree={root}", *arguments]
     try:
         done = subprocess.run(command, cwd=root, capture_output=True, stdin=subprocess.DEVNULL, timeout=10, check=False)
     except (OSError, subprocess.TimeoutExpired):
@@ -49,23 +40,16 @@ def ensure_ignored(path: Path, edits: Edits) -> None:
     workspace = edits.workspace
     name = path.relative_to(workspace.root).as_posix()
     if is_tracked(name, workspace):
-        raise WriteError(
-            f"{name} is personal, but git tracks it. Nothing was written: run `git rm --cached {name}` first."
-        )
+        raise WriteError(edits.policy.say("refused-tracked", file=name))
     if is_ignored(name, workspace):
         return
     # The root's rule loses to one in a deeper folder that lets the file back in.
     deciding = _git(workspace.root, "check-ignore", "-v", "--", name)[1].partition(":")[0]
-    folder = (
-        deciding.removesuffix(_IGNORE_FILE)
-        if deciding.endswith(f"/{_IGNORE_FILE}") and name.startswith(deciding.removesuffix(_IGNORE_FILE))
-        else ""
-    )
+    folder = deciding.removesuffix(_IGNORE_FILE)
+    folder = folder if folder.endswith("/") and name.startswith(folder) else ""
     document = edits.open(folder + _IGNORE_FILE)
     if document.content and document.text.encode() not in document.content:
-        raise WriteError(
-            f"{document.shown} is not UTF-8, so git cannot read it. Nothing was written: save it as UTF-8."
-        )
+        raise WriteError(edits.policy.say("refused-ignore-file", file=document.shown))
     line = name.removeprefix(folder)
     document.append([line])
     document.entries.append(Entry(line))

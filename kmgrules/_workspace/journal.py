@@ -10,9 +10,8 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import accumulate
 from pathlib import Path
-from typing import Any
 
-from attrs import Factory, asdict, define, frozen
+from attrs import Factory, define, frozen
 
 from kmgrules._textfile import decode
 from kmgrules._workspace.atomic import temporary_name
@@ -38,18 +37,10 @@ class Change:
 
     @classmethod
     def of(cls, document: Document, before: bytes | None) -> "Change":
-        after = document.content
-        new_folders = [str(folder) for folder in document.path.parents if not folder.exists()]
+        path, after = document.path, document.content
+        folders = [str(folder) for folder in path.parents if not folder.exists()]
         hunks = list(_hunks(before or b"", after or b""))
-        return cls(
-            str(document.path),
-            digest(before),
-            digest(after),
-            hunks,
-            [*document.entries],
-            new_folders,
-            document.needed_by,
-        )
+        return cls(str(path), digest(before), digest(after), hunks, [*document.entries], folders, document.needed_by)
 
     def reverse(self, after: bytes) -> bytes | None:
         for start, end, removed in reversed(self.hunks):
@@ -81,7 +72,7 @@ class Journal:
         return Record(f"{int(Path(names[-1]).stem) + 1 if names else 1:08}.json", summary, offer)
 
     def save(self, record: Record) -> None:
-        self._state.store(f"journal/{record.name}", asdict(record))
+        self._state.store(f"journal/{record.name}", record)
 
     def adopt(self, record: Record, document: Document, before: bytes | None) -> None:
         """Add to a record what somebody else has just done to a file."""
@@ -100,7 +91,7 @@ class Journal:
     def last(self) -> Record | None:
         """The latest write that changed anything. One that was cut short is reported, and tidied."""
         for name in reversed(self._names()):
-            record = self._state.load(f"journal/{name}", _parse)
+            record = self._state.load(f"journal/{name}", Record)
             if record and not record.is_finished:
                 self._recover(record)
             if record and record.changes:
@@ -113,9 +104,7 @@ class Journal:
             path = Path(change.path)
             temporary_name(path, record.process).unlink(missing_ok=True)
             is_old = digest(current_bytes(path)) == change.before
-            self._state.notices.append(
-                f"An earlier write was interrupted: {path} has its {'old' if is_old else 'new'} content."
-            )
+            self._state.notices.append(self._state.say("interrupted-old" if is_old else "interrupted-new", file=path))
             landed += [] if is_old else [change]
         record.changes, record.is_finished = landed, True
         if landed:
@@ -126,24 +115,6 @@ class Journal:
     def _names(self) -> list[str]:
         paths = (self._state.folder / "journal").glob("*.json")
         return sorted(path.name for path in paths if path.stem.isdecimal())
-
-
-def _parse(data: dict[str, Any]) -> Record:
-    changes = [
-        Change(
-            str(change["path"]),
-            change["before"],
-            change["after"],
-            [(int(start), int(end), str(removed)) for start, end, removed in change["hunks"]],
-            [Entry(str(entry["added"]), str(entry["removed"]), str(entry["below"])) for entry in change["entries"]],
-            list(map(str, change["new_folders"])),
-            str(change["needed_by"]),
-        )
-        for change in data["changes"]
-    ]
-    return Record(
-        str(data["name"]), str(data["summary"]), str(data["offer"]), int(data["process"]), data["is_finished"], changes
-    )
 
 
 def _hunks(before: bytes, after: bytes) -> Iterator[tuple[int, int, str]]:

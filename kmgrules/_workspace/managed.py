@@ -33,7 +33,7 @@ def _marker(line: str, policy: Compiled) -> tuple[str | None, bool]:
         return f"<{tag[2]}", bool(tag[1])
     comment = _COMMENT_LINE.fullmatch(line)
     for pattern in (policy.model.files.block_starts, policy.model.files.block_ends) if comment else ():
-        for sentence, match in policy.reader.search(policy.step(pattern), comment[1] if comment else ""):
+        for sentence, match in policy.reader.search(pattern.step, comment[1] if comment else ""):
             return " ".join(
                 sentence.words[: match.first] + sentence.words[match.last :]
             ), pattern is policy.model.files.block_ends

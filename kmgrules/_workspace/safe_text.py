@@ -31,9 +31,7 @@ def holds_secret(text: str, policy: Compiled) -> bool:
 
 def why_not_savable(text: str, policy: Compiled) -> KmgrulesError | None:
     if len(text) > MAX_RULE_CHARACTERS:
-        return LimitError(
-            f"a saved rule may have at most {MAX_RULE_CHARACTERS:,} characters, and this has {len(text):,}"
-        )
+        return LimitError(policy.say("too-long", most=f"{MAX_RULE_CHARACTERS:,}", length=f"{len(text):,}"))
     return InputError(policy.say("secret")) if holds_secret(text, policy) else None
 
 

@@ -3,25 +3,28 @@
 import json
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
+from cattrs import Converter
 from filelock import FileLock, Timeout
 
 from kmgrules._errors import InputError, WriteError
 from kmgrules._places import make_private_folder, project_state
 from kmgrules._workspace.atomic import put
-from kmgrules._workspace.workspace import Workspace
+from kmgrules._workspace.site import Site
 
 _T = TypeVar("_T")
 FORMAT_VERSION = 1
-_PATIENCE = 60.0  # seconds
+PATIENCE = 60.0  # seconds
+_CONVERTER = Converter(detailed_validation=False)
 
 
 class State:
-    def __init__(self, workspace: Workspace, patience: float = _PATIENCE) -> None:
+    def __init__(self, site: Site, patience: float = PATIENCE) -> None:
+        workspace, self.say = site.workspace, site.policy.say
         self.folder = Path(project_state(str(workspace.root), str(workspace.home)))
         self.notices: list[str] = []
         # One lock for all of a person's projects, because their personal files are shared between them.
@@ -42,22 +45,23 @@ class State:
         finally:
             lock.release()
 
-    def load(self, name: str, parse: Callable[[dict[str, Any]], _T]) -> _T | None:
+    def load(self, name: str, kind: type[_T]) -> _T | None:
         path = self.folder / name
         try:
             record = json.loads(path.read_bytes())
             version = record["format"]
             if version <= FORMAT_VERSION:
-                return parse(record)
+                return _CONVERTER.structure(record, kind)
         except FileNotFoundError:
             return None
-        except (ValueError, TypeError, KeyError, AttributeError, RecursionError, IsADirectoryError):
+        except (ValueError, TypeError, LookupError, AttributeError, RecursionError, IsADirectoryError):
             aside = path.with_name(f"{path.name}.corrupt-{time.time_ns()}")
             os.rename(path, aside)
-            self.notices.append(f"{path} was corrupt, and has been set aside as {aside.name}.")
+            self.notices.append(self.say("state-corrupt", file=path, name=aside.name))
             return None
         raise InputError(f"{path} has format {version}, from a newer kmgrules; upgrade to use it")
 
-    def store(self, name: str, record: dict[str, Any]) -> None:
+    def store(self, name: str, record: object) -> None:
         make_private_folder(str((self.folder / name).parent))
-        put(self.folder / name, json.dumps({"format": FORMAT_VERSION, **record}).encode(), private=True)
+        content = {"format": FORMAT_VERSION, **_CONVERTER.unstructure(record)}
+        put(self.folder / name, json.dumps(content).encode(), private=True)

@@ -3,28 +3,43 @@
 import os
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 
-from kmgrules._errors import MAX_FILE_BYTES, InputError
+from kmgrules._errors import MAX_FILE_BYTES, InputError, check_type
 from kmgrules._places import project_root, state_folder
+from kmgrules._policy.catalogue import fill
 from kmgrules._textfile import read_text
 
 StrPath = str | os.PathLike[str]
 _LONGEST_PROJECT_KEY = 200
 
 
+def path_text(name: str, path: StrPath) -> str:
+    text = os.fspath(path) if isinstance(path, os.PathLike) else path
+    check_type(name, text, str, "a path")
+    return text
+
+
+def free_name(stem: str, suffix: str, is_taken: Callable[[str], bool], separator: str = "-") -> str:
+    """The plain name if it is free, or else the first free one with a number from 2."""
+    names = (f"{stem}{separator}{number}{suffix}" if number > 1 else stem + suffix for number in count(1))
+    return next(name for name in names if not is_taken(name))
+
+
 class Workspace:
     """Listings are remembered, so make a new one for each piece of work."""
 
     def __init__(self, cwd: StrPath | None = None, home: StrPath | None = None) -> None:
-        self._cwd, self._home = cwd, home
+        self._cwd, self._home = cwd and path_text("`cwd`", cwd), home and path_text("`home`", home)
         self._listings: dict[str, list[str]] = {}
 
     @cached_property
     def root(self) -> Path:
         try:
-            return Path(project_root(os.fspath(self._cwd or os.getcwd())))
+            return Path(project_root(self._cwd or os.getcwd()))
         except (OSError, ValueError) as error:
             raise InputError(f"the working folder cannot be used: {error}") from None
 
@@ -65,6 +80,11 @@ class Workspace:
         shown = shown.rstrip("/")
         return self.lists(shown) and (os.path.isdir if kind == "dir" else os.path.isfile)(self.path(shown))
 
+    def holds(self, fact: str) -> bool:
+        """A probe in a condition, such as "file:AGENTS.md". Any other fact is false."""
+        kind, _, shown = fact.partition(":")
+        return bool(shown) and self.probe(kind, shown)
+
     def is_broken_link(self, shown: str) -> bool:
         return self.lists(shown) and not os.path.exists(self.path(shown))
 
@@ -78,6 +98,12 @@ class Workspace:
             return os.path.samefile(self.path(one), self.path(other))
         except OSError:
             return False
+
+    def expand(self, template: str) -> str:
+        """A path from the policy, which may name Claude Code's folder and its name for this project."""
+        if "{claude}" not in template and "{project}" not in template:
+            return template
+        return fill(template, {"claude": self.shown(self.claude_folder), "project": self.claude_project})
 
     @cached_property
     def claude_folder(self) -> Path:

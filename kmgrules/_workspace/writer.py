@@ -6,19 +6,18 @@ from difflib import unified_diff
 from pathlib import Path
 
 from kmgrules._errors import MAX_FILE_BYTES, KmgrulesError, LimitError, WriteError
-from kmgrules._policy.policy import Compiled
 from kmgrules._textfile import decode
 from kmgrules._workspace.atomic import put
 from kmgrules._workspace.document import Document, current_bytes, real_path
 from kmgrules._workspace.journal import Change, Journal, Record
-from kmgrules._workspace.workspace import Workspace
+from kmgrules._workspace.site import Site
 
 
 class Edits:
     """Documents are read when opened and written by `commit`, so do both under the state's lock."""
 
-    def __init__(self, workspace: Workspace, policy: Compiled, boundary: Callable[[Path], None] | None = None) -> None:
-        self.workspace, self.policy, self._boundary = workspace, policy, boundary
+    def __init__(self, site: Site, boundary: Callable[[Path], None] | None = None) -> None:
+        self.workspace, self.policy, self._boundary = site.workspace, site.policy, boundary
         self._documents: dict[object, Document] = {}
 
     def open(self, shown: str) -> Document:

@@ -1,1 +1,0 @@
-"""From a suggestion to a saved rule."""

@@ -1,0 +1,95 @@
+"""`kmgrules install`, `uninstall`, and the two commands that they register"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from importlib.util import find_spec
+from typing import Annotated, Any
+
+from typer import Argument, BadParameter, Option
+
+from kmgrules._cli.terminal import DryRun, say, site_despite_policy, warn
+from kmgrules._errors import InputError, KmgrulesError
+from kmgrules._hosts import settings
+from kmgrules._policy.choices import Level
+from kmgrules._policy.schema.hosts import Host
+from kmgrules._workspace.hosts import host_named, moved
+from kmgrules._workspace.site import Site
+from kmgrules._workspace.state import State
+from kmgrules._workspace.writer import Edits
+
+HostName = Annotated[str, Argument(metavar="HOST", help="claude, gemini, codex, cursor, copilot, windsurf or zed.")]
+ForUser = Annotated[bool, Option("--user/--project", help="For all your projects, or for this one.")]
+
+
+def _find(name: str, for_user: bool) -> tuple[Site, Host, str]:
+    site, _ = site_despite_policy()
+    host = host_named(name, site.policy)
+    if not host:
+        raise BadParameter(f'"{name}" is not one of {", ".join(site.policy.model.host)}', param_hint="HOST")
+    file = host.settings.get(Level.USER if for_user else Level.PROJECT) or next(iter(host.settings.values()))
+    return site, host, moved(file, host, site.workspace)
+
+
+def _change(site: Site, file: str, edit: Callable[[dict[str, Any]], dict[str, Any]], *, dry_run: bool) -> bool:
+    edits = Edits(site)
+
+    def stage() -> bool:
+        document = edits.open(file)
+        old = settings.parse(document.text, file)
+        if (new := edit(old)) != old:
+            settings.store(new, document, is_linked=site.workspace.path(file).is_symlink())
+        return new != old
+
+    if dry_run:
+        say(edits.diff() if stage() else site.policy.say("install-no-change", file=file))
+        return False
+    with State(site).locked():
+        return stage() and bool(edits.commit())
+
+
+def install(host: HostName, for_user: ForUser = False, dry_run: DryRun = False) -> None:
+    """Register the hook with a coding agent; for Windsurf and Zed, the MCP server."""
+    site, row, file = _find(host, for_user)
+    if row.servers and not find_spec("mcp"):
+        warn(site.policy.say("needs-mcp"))
+    try:
+        is_changed = _change(site, file, lambda old: settings.installed(old, row), dry_run=dry_run)
+    except InputError as error:
+        say(site.policy.say("install-by-hand", file=file, snippet=settings.snippet(row)))
+        if not row.servers:
+            raise
+        warn(error)
+        return
+    if is_changed:
+        say(site.policy.say("install-done", host=row.name, file=file, after=row.after_install).strip())
+        if file == row.settings.get(Level.PROJECT):
+            say(site.policy.say("install-shared"))
+    elif not dry_run:
+        say(site.policy.say("install-already", host=row.name, file=file))
+
+
+def uninstall(host: HostName, for_user: ForUser = False, dry_run: DryRun = False) -> None:
+    """Take kmgrules out of a coding agent's settings. Saved rules stay."""
+    site, row, file = _find(host, for_user)
+    is_changed = _change(site, file, lambda old: settings.uninstalled(old, row), dry_run=dry_run)
+    if is_changed:
+        with suppress(OSError):  # an empty folder would go on marking the project as set up for this agent
+            site.workspace.path(file).parent.rmdir()
+    if not dry_run:
+        say(site.policy.say("uninstall-done" if is_changed else "uninstall-absent", file=file))
+
+
+def hook() -> None:
+    """What a coding agent runs on each prompt and at its start. `install` registers it."""
+    from kmgrules._hosts.hook import run_hook
+
+    run_hook([])
+
+
+def mcp() -> None:
+    """Serve evaluate, reply and list over MCP, on standard input and output."""
+    if not find_spec("mcp"):
+        raise KmgrulesError(Site.around().policy.say("needs-mcp"))
+    from kmgrules._hosts.mcp_server import server
+
+    server.run()

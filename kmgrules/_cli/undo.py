@@ -1,0 +1,21 @@
+"""`kmgrules undo`"""
+
+from typing import Annotated
+
+from typer import Option
+
+from kmgrules._cli.terminal import ask, say, site_despite_policy
+from kmgrules._conversation.desk import Desk
+from kmgrules._errors import KmgrulesError
+
+
+def undo(yes: Annotated[bool, Option("--yes", "-y", help="Do not ask.")] = False) -> None:
+    """Take back the last write made from this project."""
+    site, _ = site_despite_policy()
+
+    def is_approved(summary: str) -> bool:
+        if (answer := "y" if yes else ask(site.policy.say("undo-ask", summary=summary))) is None:
+            raise KmgrulesError(site.policy.say("undo-no-terminal", summary=summary))
+        return answer.lower() in ("y", "yes")
+
+    say(Desk(site).undo(is_approved))

@@ -1,0 +1,66 @@
+"""The capture flow, as `kmgrules` exports it. All that it remembers is on disk, so each turn may be a new process."""
+
+from collections.abc import Iterable, Sequence
+
+from attrs import frozen
+
+from kmgrules._api import compiled, known_facts, turns_of
+from kmgrules._conversation.desk import Desk
+from kmgrules._conversation.sitting import Outcome
+from kmgrules._draft.suggestion import Suggestion
+from kmgrules._errors import check_type
+from kmgrules._policy.policy import Policy
+from kmgrules._workspace.site import Site
+from kmgrules._workspace.workspace import StrPath, Workspace
+
+
+@frozen
+class Turn:
+    """`message` is what to show the person, and is empty if there is nothing to say.
+
+    `suggestions` await an answer, and `written` names the files that this turn changed.
+    """
+
+    message: str = ""
+    suggestions: tuple[Suggestion, ...] = ()
+    written: tuple[str, ...] = ()
+
+
+class Conversation:
+    """One person's conversation with an agent. Conversations with different names never answer each other's offers."""
+
+    def __init__(
+        self,
+        name: str = "default",
+        *,
+        cwd: StrPath | None = None,
+        home: StrPath | None = None,
+        policy: Policy | None = None,
+    ) -> None:
+        check_type("the name", name, str, "a str")
+        workspace = Workspace(cwd, home)
+        self._name, self._root, self._home, self._policy = name, workspace.root, workspace.home, policy
+        compiled(policy)
+
+    def hear(self, text: str, *, previous: str | Sequence[str] | None = None, facts: Iterable[str] = ()) -> Turn:
+        """Take whatever the person typed next: a reply to the open suggestions, or a message that may hold new ones."""
+        return _turn(self._desk().hear(text, turns_of(previous), known_facts(facts, compiled(self._policy))))
+
+    def reply(self, text: str) -> Turn:
+        """Take text that is known to answer the open suggestions. If it is not understood, they are asked again."""
+        return _turn(self._desk().reply(text))
+
+    def _desk(self) -> Desk:
+        return Desk(Site(compiled(self._policy), Workspace(self._root, self._home)), self._name)
+
+
+def undo(*, cwd: StrPath | None = None, home: StrPath | None = None) -> str:
+    """Take back the last write made from this project, and say what was done.
+
+    The exact bytes are restored or, if a file has changed since, only our entry is removed.
+    """
+    return Desk(Site(compiled(None), Workspace(cwd, home))).undo(lambda _: True)
+
+
+def _turn(outcome: Outcome) -> Turn:
+    return Turn(outcome.message, outcome.suggestions, outcome.written)

@@ -1,0 +1,121 @@
+"""What a reply means for one draft, given the question that is open. Nothing here writes."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from attrs import evolve
+
+from kmgrules._draft import wording
+from kmgrules._draft.draft import Draft
+from kmgrules._draft.placing import place, retarget, route, with_referent
+from kmgrules._draft.questions import (
+    Conflict,
+    OnlyWhen,
+    Plain,
+    WhichPlatform,
+    WhichPlatformFile,
+    WhichReferent,
+    WhichSubfile,
+)
+from kmgrules._draft.replies import Answer
+from kmgrules._matching.letters import pieces
+from kmgrules._policy.choices import Action, Ask
+from kmgrules._policy.policy import Compiled
+from kmgrules._vocabulary import Scope
+from kmgrules._workspace.site import Site
+
+_LONGEST_CHOICE = 10  # words in a reply that picks an option, or names a situation, in the person's own words
+_NEED_AN_ANSWER = (WhichPlatform, WhichPlatformFile, WhichSubfile)
+
+
+class Do(Enum):
+    ASK = auto()
+    SAVE = auto()
+    SAVE_BESIDE = auto()
+    SAVE_INSTEAD = auto()
+    SAVE_TRIGGER = auto()
+    NO_TRIGGER = auto()
+    DECLINE = auto()
+    GIVE_UP = auto()
+
+
+class Move(NamedTuple):
+    do: Do
+    draft: Draft
+    is_rerouted: bool = False
+
+
+def next_move(draft: Draft, text: str, answer: Answer | None, site: Site, is_surely_a_reply: bool) -> Move | None:
+    """None if the text is no reply to this draft. Free text counts only if it is surely meant as one."""
+    action, policy = answer.action if answer else None, site.policy
+    match draft.question:
+        case OnlyWhen():
+            return _on_when(draft, text, action, policy, is_surely_a_reply)
+        case _ if action is Action.DECLINE:
+            return Move(Do.DECLINE, draft)
+        case Conflict() if action in (Action.KEEP_BOTH, Action.REPLACE):
+            return Move(Do.SAVE_BESIDE if action is Action.KEEP_BOTH else Do.SAVE_INSTEAD, draft)
+        case Plain(Ask.COMPLETE):
+            if answer or not is_surely_a_reply:
+                return Move(Do.ASK, draft) if answer else None
+            return Move(
+                Do.ASK, route(evolve(draft, quote=text, text=wording.preview(text, policy), question=None), site)
+            )
+        case WhichReferent(statements):
+            return _on_referent(draft, statements, text, answer, site, is_surely_a_reply)
+        case WhichSubfile(files) if file := _chosen(
+            {one: one.rpartition("/")[2] for one in files}, text, answer, policy
+        ):
+            return Move(Do.SAVE, evolve(draft, file=file, question=None))
+        case WhichPlatform(names) | WhichPlatformFile(names) if name := _chosen(
+            dict.fromkeys(names, ""), text, answer, policy
+        ):
+            return Move(Do.SAVE, place(evolve(draft, platform=name), Scope.PLATFORM_SPECIFIC, site))
+    if answer and answer.names_destination:
+        moved = retarget(draft, answer, site)
+        return Move(Do.ASK if isinstance(moved.question, _NEED_AN_ANSWER) else Do.SAVE, moved, moved.file != draft.file)
+    if action in (Action.ACCEPT, Action.KEEP_BOTH):  # "both" accepts two suggestions
+        return Move(Do.SAVE if draft.file and not isinstance(draft.question, Conflict) else Do.ASK, draft)
+    return None
+
+
+def _on_when(draft: Draft, text: str, action: Action | None, policy: Compiled, is_surely_a_reply: bool) -> Move | None:
+    if action in (Action.ALWAYS, Action.DECLINE):
+        return Move(Do.NO_TRIGGER, draft)
+    if action is Action.ACCEPT:
+        return Move(Do.SAVE_TRIGGER, draft)
+    restricted = wording.situation(text, policy, policy.model.wording.restricts)
+    situation = restricted or wording.situation(text, policy)
+    is_only_that = situation and len(pieces(text)) <= min(len(pieces(situation)) + 2, _LONGEST_CHOICE)
+    # "After that, run the tests" is an order to the agent, and names a phase too.
+    is_on_topic = restricted or set() < policy.stemmer.stems(situation) <= policy.stemmer.stems(draft.text)
+    if is_only_that and (is_surely_a_reply or is_on_topic):
+        return Move(Do.SAVE_TRIGGER, evolve(draft, question=OnlyWhen(situation)))
+    return None
+
+
+def _on_referent(
+    draft: Draft, statements: tuple[str, ...], text: str, answer: Answer | None, site: Site, is_surely_a_reply: bool
+) -> Move | None:
+    is_statement = not answer and len(pieces(text)) >= site.policy.model.wording.minimum_words
+    chosen = _chosen({one: one for one in statements}, text, answer, site.policy)
+    if referent := chosen or (text if is_statement and is_surely_a_reply else ""):
+        return Move(Do.ASK, with_referent(draft, referent, site))
+    if not answer and not is_surely_a_reply:
+        return None
+    if not statements:
+        return Move(Do.GIVE_UP, draft)
+    # One clarifying question only: after it, the latest statement is shown and its type is asked.
+    return Move(Do.ASK, evolve(draft, text=wording.as_sentence(statements[-1], site.policy), question=Plain(Ask.TYPE)))
+
+
+def _chosen(options: dict[str, str], text: str, answer: Answer | None, policy: Compiled) -> str:
+    """An option picked by its number, or by words that fit its description and no other."""
+    if answer and answer.option is not None:
+        is_listed = options and (answer.option == -1 or 1 <= answer.option <= len(options))
+        return [*options][answer.option - (answer.option > 0)] if is_listed else ""
+    stems = policy.stemmer.stems
+    said = stems(text) - stems(" ".join(policy.model.wording.pointing_words))
+    fitting = [option for option in options if said and said <= stems(options[option])]
+    fitting = [option for option in fitting if stems(options[option]) == said] or fitting
+    return fitting[0] if len(fitting) == 1 and len(pieces(text)) <= _LONGEST_CHOICE else ""

@@ -1,0 +1,75 @@
+"""What has been offered in a project, and what became of it."""
+
+import os
+import time
+
+from attrs import Factory, define, evolve
+
+from kmgrules._conversation.records import DraftRecord, OfferRecord, OffersRecord, Status
+from kmgrules._draft.draft import Draft
+from kmgrules._draft.questions import COMPLETE, WhichReferent
+from kmgrules._errors import MAX_RULE_CHARACTERS
+from kmgrules._places import short_key, waiting_mark
+from kmgrules._policy.policy import Compiled
+from kmgrules._rulebook.terms import wording_of
+from kmgrules._workspace.safe_text import holds_secret
+from kmgrules._workspace.site import Site
+from kmgrules._workspace.state import State
+
+_FILE = "offers.json"
+
+
+@define
+class Offer:
+    key: str
+    draft: Draft
+    status: Status = Status.OPEN
+    waiting_in: str | None = None  # the conversation whose next message may answer it
+    prompt: str = ""  # a key of the message that last moved it on, to tell a second delivery of that message
+    time: float = Factory(time.time)
+
+
+def key_of(draft: Draft) -> str:
+    """The same correction has the same key, whatever its case and punctuation."""
+    is_whole = draft.text and draft.question != COMPLETE
+    statements = draft.question.statements if isinstance(draft.question, WhichReferent) else ()
+    return short_key(wording_of(draft.text if is_whole else " ".join([draft.quote, draft.context, *statements])))
+
+
+def storable(draft: Draft, policy: Compiled) -> Draft:
+    """Drop the surroundings that hold a secret or are huge. The text itself is checked by the caller."""
+
+    def kept(text: str) -> str:
+        return "" if len(text) > MAX_RULE_CHARACTERS or holds_secret(text, policy) else text
+
+    if isinstance(draft.question, WhichReferent):
+        draft = evolve(draft, question=WhichReferent(tuple(filter(kept, draft.question.statements))))
+    return evolve(
+        draft, quote=kept(draft.quote), why=kept(draft.why), context=kept(draft.context), request=kept(draft.request)
+    )
+
+
+class Offers:
+    """Use only while the state is locked."""
+
+    def __init__(self, state: State, site: Site) -> None:
+        self._state, self._workspace = state, site.workspace
+        self.by_key = {
+            one.key: Offer(one.key, one.draft.draft(), one.status, one.waiting_in, one.prompt, one.time)
+            for one in (state.load(_FILE, OffersRecord) or OffersRecord([])).offers
+        }
+
+    def waiting_in(self, conversation: str) -> list[Offer]:
+        return [offer for offer in self.by_key.values() if offer.waiting_in == conversation]
+
+    def save(self, conversation: str) -> None:
+        records = [
+            OfferRecord(one.key, DraftRecord.of(one.draft), one.status, one.waiting_in, one.prompt, one.time)
+            for one in self.by_key.values()
+        ]
+        self._state.store(_FILE, OffersRecord(records))
+        mark = waiting_mark(str(self._workspace.root), str(self._workspace.home), conversation)
+        if self.waiting_in(conversation):
+            os.close(os.open(mark, os.O_CREAT | os.O_WRONLY, 0o600))
+        elif os.path.exists(mark):
+            os.remove(mark)

@@ -1,0 +1,1 @@
+"""A message, facts and a policy in; scored hits with their reasons out. No disk."""

@@ -1,0 +1,57 @@
+"""What detecting derives from a policy, once: which triggers are worth trying, and what acts on each."""
+
+from __future__ import annotations
+
+import json
+import re
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from kmgrules._matching.index import Index
+from kmgrules._matching.masks import Masker, line_openers
+from kmgrules._matching.sieve import Gate
+from kmgrules._policy.policy import Compiled, enabled, modifiers
+
+if TYPE_CHECKING:
+    from kmgrules._policy.schema.detection import Modifier
+
+
+class Option(NamedTuple):
+    """One alternative in one line of a trigger."""
+
+    trigger: str
+    line: int
+    step: int
+
+
+class Detector:
+    def __init__(self, policy: Compiled) -> None:
+        self._form, self._model = policy.form, policy.model
+        self.gate = Gate(policy.form)  # gives positions in `options`
+        self._modifiers: dict[str, dict[str, Modifier]] = {}
+
+    @cached_property
+    def options(self) -> list[Option]:
+        return [Option(*option) for option in json.loads(self._form["options"])]
+
+    @cached_property
+    def modifier_index(self) -> Index:
+        return Index.from_data(json.loads(self._form["modifier index"]))
+
+    @cached_property
+    def masker(self) -> Masker:
+        return Masker(enabled(self._model.mask))
+
+    @cached_property
+    def shapes(self) -> dict[str, re.Pattern[str]]:
+        return {name: re.compile(rf"\n[ \t]*+{line_openers(rule.lines)}") for name, rule in self._model.shape.items()}
+
+    def modifiers_of(self, trigger: str) -> dict[str, Modifier]:
+        if trigger not in self._modifiers:
+            names = {trigger, str(self._model.trigger[trigger].kind)}
+            self._modifiers[trigger] = {
+                name: rule
+                for name, rule in modifiers(self._model).items()
+                if (not rule.applies_to or names.intersection(rule.applies_to)) and names.isdisjoint(rule.spares)
+            }
+        return self._modifiers[trigger]

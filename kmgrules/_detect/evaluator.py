@@ -1,0 +1,177 @@
+"""Find the trigger hits in a message, and decide which of them fire.
+
+A hit runs from where its trigger matches to the end of the clause. It fires if its condition holds, no guard within
+reach cancels it, and its weight plus the evidence within reach comes to the threshold. Hits that do not fire are
+kept with the reason, so that `explain()` can account for silence. Rule order never matters.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, reduce
+from itertools import groupby, islice
+from operator import or_
+from typing import TYPE_CHECKING, NamedTuple
+
+from kmgrules._detect.detector import Detector, Option
+from kmgrules._detect.message import Message, Passage
+from kmgrules._matching.sentence import Clause, Span, lowest
+from kmgrules._matching.steps import Match
+from kmgrules._policy.choices import Confidence, Reach
+from kmgrules._policy.policy import Compiled, signals, unexcused
+from kmgrules._policy.values import Condition, Pattern
+
+if TYPE_CHECKING:
+    from kmgrules._policy.schema.detection import Modifier, Trigger
+
+JUST_ACTED = "just_acted"
+CERTAIN = 100
+_HITS_PER_SUGGESTION = 10  # several triggers often fire on one rule
+_MOST_EFFORT = 3000  # clauses tried and hits judged
+
+Shortlist = Callable[[Passage], Iterable[int]]  # the options worth trying on a sentence
+
+
+class Hit:
+    def __init__(self, option: Option, trigger: Trigger, passage: Passage, clause: Clause, match: Match) -> None:
+        self.name, self.line, self.trigger = option.trigger, option.line, trigger
+        self.passage, self.clause, self.match = passage, clause, match
+        self.span = clause.sentence.span(match.first, clause.last)
+        self.score = CERTAIN if trigger.weight is None else trigger.weight
+        self.unmet = ""  # the id of the message that says what its trigger lacks
+        self.cancelled_by: dict[str, Span] = {}
+        self.evidence: dict[str, Span] = {}
+        self.fires = False
+
+
+class Detected(NamedTuple):
+    message: Message
+    hits: list[Hit]
+    threshold: int
+    cut_at: int | None = None  # the character where a cap ended the search
+
+
+def detect(text: str, previous: str, facts: frozenset[str], policy: Compiled, options: list[int]) -> Detected:
+    """`options` are those that the policy's gate lets through for the whole text."""
+    message, gate, allowed = Message(text, policy), policy.derived(Detector).gate, set(options)
+
+    def shortlist(passage: Passage) -> Iterable[int]:
+        if len(message.passages) == 1:
+            return options
+        return [option for option in gate.passing(passage.text, passage.pieces) if option in allowed]
+
+    detection = policy.model.detection
+    return Evaluator(message, previous, facts, detection.threshold + detection.caution).run(shortlist)
+
+
+class Evaluator:
+    def __init__(self, message: Message, previous: str, facts: frozenset[str], threshold: int) -> None:
+        self._message, self._previous, self._facts, self._threshold = message, previous, facts, threshold
+        self._policy, self._detector = message.policy, message.policy.derived(Detector)
+        self._found_in: dict[tuple[str, object], Span | None] = {}
+
+    def run(self, shortlist: Shortlist) -> Detected:
+        hits, effort, room = [], 0, _HITS_PER_SUGGESTION * self._policy.model.detection.most_suggestions
+        for passage in self._message.passages:
+            options = [self._detector.options[number] for number in shortlist(passage)]
+            effort += len(passage.clauses) if options else 0
+            for _, own in groupby(options, lambda option: option.trigger):
+                for hit in self._hits(passage, list(own)):
+                    hits.append(self._judge(hit))
+                    room -= hit.fires
+                    if room < 0 or len(hits) > _MOST_EFFORT:
+                        return Detected(self._message, hits, self._threshold, hit.span[1])
+            if effort + len(hits) > _MOST_EFFORT:
+                return Detected(self._message, hits, self._threshold, passage.end)
+        return Detected(self._message, hits, self._threshold)
+
+    def _hits(self, passage: Passage, options: list[Option]) -> Iterator[Hit]:
+        """Those of one trigger, from left to right and without overlap. The longest alternative wins."""
+        trigger, steps = self._policy.model.trigger[options[0].trigger], self._policy.steps
+        for clause in passage.clauses:
+            starts = {option: where for option in options if (where := steps[option.step].anywhere(clause))}
+            remaining = reduce(or_, starts.values(), 0)
+            while remaining:
+                at = lowest(remaining)
+                here = ((steps[one.step].match_at(clause, at), one) for one in starts if starts[one] >> at & 1)
+                match, option = max(here, key=lambda found: found[0].last)
+                if trigger.points_at:
+                    places = islice(self._nearest(trigger.points_at, passage), 1)
+                    yield from (Hit(option, trigger, *place) for place in places)
+                    return
+                yield Hit(option, trigger, passage, clause, match)
+                remaining &= -1 << max(match.last, at + 1)
+
+    def _nearest(self, wanted: Pattern, passage: Passage) -> Iterator[tuple[Passage, Clause, Match]]:
+        """For a remark such as "that's how we do it here", which makes a rule of an order close by."""
+        for number in (passage.number + distance for distance in (0, -1, 1, -2)):
+            for near in self._message.passages[max(number, 0) : number + 1]:
+                for clause in near.clauses:
+                    yield from ((near, clause, match) for match in wanted.step.find(clause))
+
+    def _judge(self, hit: Hit) -> Hit:
+        if hit.trigger.confidence is Confidence.MEDIUM and not self._just_acted(hit):
+            hit.unmet = "explain-not-just-acted"
+        elif not self._holds(hit.trigger.when, hit):
+            hit.unmet = "explain-when"
+        for name, rule in self._detector.modifiers_of(hit.name).items():
+            span = self._reaches(name, rule, hit)
+            if span is None or not self._holds(rule.when, hit):
+                continue
+            if name.startswith("evidence."):
+                hit.evidence[name] = span
+                hit.score += self._policy.model.evidence[name.removeprefix("evidence.")].weight
+            else:
+                hit.cancelled_by[name] = span
+        hit.fires = not hit.unmet and not hit.cancelled_by and hit.score >= self._threshold
+        return hit
+
+    def _reaches(self, name: str, rule: Modifier, hit: Hit) -> Span | None:
+        if not rule.match:
+            return hit.span
+        key: tuple[str, Passage | None]
+        if rule.scope is Reach.MESSAGE:
+            passages, key = self._message.passages, (name, None)
+        elif name not in hit.passage.modifiers:
+            return None
+        elif rule.scope is Reach.SENTENCE:
+            passages, key = [hit.passage], (name, hit.passage)
+        else:
+            return self._first_match(rule, [hit.clause], hit.match.first if rule.scope is Reach.OVERLAP else -1)
+        if key not in self._found_in:
+            clauses = (clause for passage in passages if name in passage.modifiers for clause in passage.clauses)
+            self._found_in[key] = self._first_match(rule, clauses, -1)
+        return self._found_in[key]
+
+    def _first_match(self, rule: Modifier, clauses: Iterable[Clause], ending_after: int) -> Span | None:
+        for clause in clauses:
+            for match in unexcused(rule, clause):
+                if match.last > ending_after:
+                    return clause.sentence.span(match.first, match.last)
+        return None
+
+    def _holds(self, condition: Condition | None, hit: Hit) -> bool:
+        return condition is None or condition.holds(lambda fact: self._is_true(fact, hit))
+
+    def _is_true(self, fact: str, hit: Hit) -> bool:
+        model, sentence = self._policy.model, hit.clause.sentence
+        if fact in model.shape:
+            return self._message.has_shape(fact)
+        if fact in model.signal:
+            return signals(model.signal[fact], [hit.clause])
+        if fact == JUST_ACTED:
+            return self._just_acted(hit)
+        built_in = {"question": sentence.is_question, "list_item": sentence.is_item, "has_previous": self._previous}
+        return fact in self._facts or bool(built_in.get(fact, model.facts.get(fact)))
+
+    def _just_acted(self, hit: Hit) -> bool:
+        if JUST_ACTED in self._facts or self._policy.model.facts[JUST_ACTED]:
+            return True
+        if "directive" not in hit.match.captures:
+            return bool(self._previous)  # "not like that" names no action: the previous turn is its referent
+        action = hit.clause.sentence.quote(*hit.match.captures["directive"])
+        return not self._previous_stems.isdisjoint(self._policy.stemmer.stems(action))
+
+    @cached_property
+    def _previous_stems(self) -> set[str]:
+        return self._policy.stemmer.stems(self._previous)

@@ -1,0 +1,155 @@
+"""A draft as the person and the host see it: the inline suggestion and its payload."""
+
+from typing import Any
+
+from attrs import field, frozen
+
+from kmgrules._draft.draft import Draft
+from kmgrules._draft.questions import Conflict, OnlyWhen, WhichPlatform, WhichPlatformFile, WhichReferent, WhichSubfile
+from kmgrules._policy.catalogue import fill
+from kmgrules._vocabulary import Kind, Scope
+from kmgrules._workspace.platforms import UNKNOWN, native_file
+from kmgrules._workspace.site import Site
+
+
+@frozen(kw_only=True)
+class Suggestion:
+    """One offer. `scope` and `target_file` are None until there is enough to route."""
+
+    kind: Kind
+    source_quote: str
+    rule_preview: str
+    scope: Scope | None
+    target_file: str | None
+    shortcuts: tuple[str, ...]
+    question: str | None
+    warnings: tuple[str, ...]
+    span: tuple[int, int] | None
+    trigger: str | None
+    score: int | None
+    _rendered: str = field(repr=False)
+    _extras: tuple[tuple[str, str | bool], ...] = field(repr=False)
+
+    def render(self) -> str:
+        """The lines to show under the agent's reply."""
+        return self._rendered
+
+    def payload(self) -> dict[str, Any]:
+        """What a writer needs, as JSON-ready values."""
+        return {
+            "rule_preview": self.rule_preview,
+            "target_file": self.target_file,
+            "scope": self.scope and self.scope.value,
+            "source_quote": self.source_quote,
+            **dict(self._extras),
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        """All of it, as plain JSON data."""
+        shown = {"shortcuts": [*self.shortcuts], "question": self.question, "warnings": [*self.warnings]}
+        found = {"span": self.span and [*self.span], "trigger": self.trigger, "score": self.score}
+        return {"kind": self.kind.value, **self.payload(), **shown, "rendered": self._rendered, **found}
+
+
+def present(draft: Draft, site: Site) -> Suggestion:
+    policy, detected = site.policy, site.platforms
+    question = question_text(draft, site)
+    shortcuts = _shortcuts(draft, site) if draft.scope else ()
+    values = {"preview": draft.text, "file": _destination(draft, site), "shortcuts": " / ".join(shortcuts)}
+    if draft.kind is Kind.DOC_UPDATE:
+        lines = [policy.say("offer-doc-update", **values)]
+    elif not draft.file:
+        lines = [f'"{draft.text}"'] if draft.text else []
+    else:
+        lines = [
+            policy.say("offer-rule" if draft.kind is Kind.RULE else "offer-capture", **values, **labels(draft, site))
+        ]
+    lines += [policy.say("warning", warning=warning) for warning in draft.warnings]
+
+    platform = draft.platform or detected.platform
+    extras: dict[str, str | bool] = {"session_context": draft.context or policy.say("no-context")}
+    extras |= {"platform": platform} if platform != UNKNOWN else {}
+    extras["agents_present"] = detected.agents_present
+    intended = draft.scope or (Scope(draft.kind) if draft.kind in (Kind.LESSON, Kind.ADR) else None)
+    if intended and (command := policy.model.target[intended].command):
+        extras["command"] = command
+    return Suggestion(
+        kind=draft.kind,
+        source_quote=draft.quote,
+        rule_preview=draft.text,
+        scope=draft.scope,
+        target_file=draft.file,
+        shortcuts=shortcuts,
+        question=question,
+        warnings=draft.warnings,
+        rendered="\n".join([*lines, question] if question else lines),
+        extras=tuple(extras.items()),
+        span=draft.span,
+        trigger=draft.trigger,
+        score=draft.score,
+    )
+
+
+def prompt_for(draft: Draft, site: Site) -> str:
+    """After a suggestion has been seen and approved, only its question is shown."""
+    is_follow_up = isinstance(draft.question, OnlyWhen | Conflict | WhichPlatformFile)
+    return (is_follow_up and question_text(draft, site)) or present(draft, site).render()
+
+
+def question_text(draft: Draft, site: Site) -> str | None:
+    say, options = site.policy.say, list[str]()
+    match draft.question:
+        case None:
+            return None
+        case WhichPlatform():
+            *others, last = site.platforms._indicators or ("",)
+            return say("ask-platform" if len(others) == 1 else "ask-platforms", others=", ".join(others), last=last)
+        case WhichReferent(statements):
+            return say("ask-referent" if statements else "ask-what", options="\n- ".join(["", *statements]))
+        case OnlyWhen(situation):
+            return say("ask-when", situation=situation)
+        case WhichPlatformFile(platforms):
+            options = [native_file(name, site.policy, site.workspace) for name in platforms]
+        case WhichSubfile(files):
+            options = [file.rpartition("/")[2] for file in files]
+            options[-1] = say("default-file", file=options[-1])
+    listed = "".join(f"\n{number}. {option}" for number, option in enumerate(options, 1))
+    return say(f"ask-{draft.question.ask}", options=listed)
+
+
+def _is_shared_with_agents(draft: Draft, site: Site) -> bool:
+    platform = draft.platform or site.platforms.platform
+    if platform == UNKNOWN or not site.platforms.agents_present:
+        return False
+    native = native_file(platform, site.policy, site.workspace)
+    return site.workspace.is_same_file(native, site.policy.model.layout.agents_file)
+
+
+def _shortcuts(draft: Draft, site: Site) -> tuple[str, ...]:
+    if not draft.is_rule(site.policy):
+        return site.policy.model.layout.capture_shortcuts
+    has_platform = bool(draft.platform or site.platforms.candidates)
+    shown = {
+        "platform": draft.platform_specific and has_platform,
+        "platform-rule": draft.platform_specific and not has_platform,
+        "agents": site.platforms.agents_present
+        and not (draft.platform_specific and _is_shared_with_agents(draft, site)),
+    }
+    return tuple(name for name in site.policy.model.layout.shortcuts if shown.get(name, True))
+
+
+def _destination(draft: Draft, site: Site) -> str:
+    section = draft.target(site.policy).section if draft.scope is Scope.PLATFORM_SPECIFIC else ""
+    return f"{draft.file} § {section}" if section else draft.file or ""
+
+
+def labels(draft: Draft, site: Site) -> dict[str, str]:
+    policy, target = site.policy, draft.target(site.policy)
+    row = policy.model.platform.get(draft.platform or site.platforms.platform)
+    label = target.label
+    if draft.scope is Scope.PLATFORM_SPECIFIC and _is_shared_with_agents(draft, site):
+        label = policy.say("label-shared")
+    elif draft.scope is Scope.PROJECT_RULE and draft.platform_specific and not row:
+        label = policy.say("label-no-platform")
+    label = fill(label, {"platform": row.name if row else ""})
+    return {"label": label, "type": f"{target.name} ({label})" if label else target.name}

@@ -1,0 +1,90 @@
+"""A compiled policy as plain data, and its files: the one shipped with the package, and a person's cache.
+
+A file that is missing, stale, corrupt or unwritable changes only the time. The hook's idle path imports this.
+"""
+
+import json
+import os
+from zlib import crc32
+
+from kmgrules import grammars, policies
+from kmgrules._places import layer_files, make_private_folder, short_key, state_folder
+
+_PACKAGE = os.path.dirname(__file__)
+POLICIES = policies.__path__[0]
+PROTOCOLS = os.path.join(_PACKAGE, "protocols.toml")
+_COMPILERS = [os.path.join(_PACKAGE, name) for name in ("_matching", "_policy", "_policy/schema")]
+
+
+class Form:
+    """Named parts in one buffer, behind a line that says where each is. A process decodes only those it needs."""
+
+    def __init__(self, data: bytes) -> None:
+        self.data, self._start = data, data.index(b"\n") + 1
+        self._places = json.loads(data[: self._start])
+
+    def __getitem__(self, name: str) -> bytes:
+        start, end = self._places[name]
+        return self.data[self._start + start : self._start + end]
+
+    @classmethod
+    def of(cls, parts: dict[str, str]) -> "Form":
+        """The parts are ASCII."""
+        places, at = {}, 0
+        for name, part in parts.items():
+            places[name] = at, (at := at + len(part))
+        return cls("".join([json.dumps(places), "\n", *parts.values()]).encode())
+
+
+class FormFile:
+    """With no layers, the shipped file. Its stamp is taken first, so an edit made meanwhile leaves it stale."""
+
+    def __init__(self, path: str = os.path.join(POLICIES, "compiled.txt"), layers: object = ()) -> None:
+        self.path, self._stamp = path, f"{_built_in_checksum()} {layers!a}"
+
+    @classmethod
+    def cached(cls, root: str, home: str) -> "FormFile":
+        own, project = layer_files(root, home)
+        path = os.path.join(state_folder(home), "cache", f"{short_key(POLICIES + (project or ''))}.txt")
+        return cls(path, [*map(_identity, filter(None, [*own, project]))])
+
+    def _header(self, content: bytes) -> bytes:
+        return f"{crc32(content)} {self._stamp}\n".encode()
+
+    def read(self) -> Form | None:
+        try:
+            with open(self.path, "rb") as file:
+                header, content = file.readline(), file.read()
+        except OSError:
+            return None
+        return Form(content) if header == self._header(content) else None
+
+    def write(self, form: Form, mode: int = 0o600) -> None:
+        """Not atomic, and it need not be: a torn file fails its checksum."""
+        make_private_folder(os.path.dirname(self.path))
+        with open(self.path, "wb", opener=lambda path, flags: os.open(path, flags, mode)) as file:
+            file.write(self._header(form.data) + form.data)
+
+
+def stored_form(root: str, home: str) -> Form | None:
+    """The policy in force for a project, if it has been compiled already."""
+    return (not any(layer_files(root, home)) and FormFile().read()) or FormFile.cached(root, home).read()
+
+
+def _identity(path: str) -> object:
+    try:
+        found = os.stat(path)
+    except OSError:
+        return path
+    return found.st_mtime_ns, found.st_ctime_ns, found.st_size
+
+
+def _built_in_checksum() -> int:
+    """Of the built-in policy and of the code that compiles it. By content, since installing changes the dates."""
+    folders = [POLICIES, os.path.join(POLICIES, "presets"), *grammars.__path__, *_COMPILERS]
+    paths = [f"{folder}/{name}" for folder in folders for name in sorted(os.listdir(folder))]
+    checksum = 0
+    for path in [PROTOCOLS, __file__, *(path for path in paths if path.endswith((".toml", ".py")))]:
+        with open(path, "rb", buffering=0) as file:
+            checksum = crc32(file.read(), checksum)
+    return checksum

@@ -1,0 +1,74 @@
+"""Compile a validated model to its plain form, which `policy` reads."""
+
+import json
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import Any
+
+from attrs import asdict, has
+
+from kmgrules._form import Form
+from kmgrules._matching.compiler import Compiler
+from kmgrules._matching.index import Index
+from kmgrules._matching.needs import NeedFinder
+from kmgrules._matching.neighbours import SieveBuilder
+from kmgrules._matching.reader import Stemmer
+from kmgrules._matching.tokens import spelling_table
+from kmgrules._policy.policy import modifiers, tokenizer_for
+from kmgrules._policy.references import parsed_parts
+from kmgrules._policy.schema import Model
+from kmgrules._policy.values import Condition, Pattern, is_probe
+
+
+def compile_model(model: Model, origins: Mapping[str, str]) -> Form:
+    language, spelling = model.language, spelling_table(model.spelling, model.language.often_mistyped)
+    frequency = Stemmer(language.suffixes, model.irregular, language.small_words).frequency
+    compiler = Compiler(
+        tokenizer_for(model, spelling), lambda name: model.words[name].trees, model.marks, model.inflection, frequency
+    )
+    steps, finder = compiler.steps, NeedFinder(spelling, frequency)
+    # Each alternative of each trigger apart, so that the sieves cannot mix the words of two.
+    options = [
+        (name, line, number)
+        for name, trigger in model.trigger.items()
+        for line, tree in enumerate(trigger.match.trees)
+        for number in compiler.alternatives(compiler.compile(tree))
+    ]
+    live = {at: steps[number] for at, (name, _, number) in enumerate(options) if model.trigger[name].enabled}
+    filler = steps[compiler.any_of(language.filler.trees)]
+    breaks = steps[compiler.any_of(language.clause_breaks.trees + language.starts_after.trees)]
+    needs = {name: finder.of(steps[compiler.any_of(rule.match.trees)]) for name, rule in modifiers(model).items()}
+    deciding = (model.trigger, model.guard, model.evidence, model.route, model.capture_route, model.layout)
+    facts = {fact for _, part in parsed_parts(deciding) if isinstance(part, Condition) for fact in part.facts}
+    parts = {
+        **{f"model.{name}": _encode(section, compiler) for name, section in vars(model).items()},
+        "origins": origins,
+        "spelling": spelling,
+        "options": options,
+        "index": Index.build({at: finder.of(step) for at, step in live.items()}).to_data(),
+        "sieve": SieveBuilder(live, spelling, filler=filler, breaks=breaks).sieve.to_data(),
+        "modifier index": Index.build(needs).to_data(),
+        "probes": sorted(filter(is_probe, facts)),
+        # The format that fits any payload must come last, even after those that a layer adds.
+        "protocol": [asdict(model.hooks), sorted(map(asdict, model.hook_format.values()), key=_fits_any)],
+    }
+    texts = {name: json.dumps(part, separators=(",", ":")) for name, part in parts.items()}
+    return Form.of({**texts, "steps": "\n".join(compiler.recipes)})
+
+
+def _fits_any(hook_format: dict[str, Any]) -> bool:
+    return "" in hook_format["when"]
+
+
+def _encode(value: Any, compiler: Compiler) -> Any:
+    """Every JSON object is a tagged value, so no key of a user's table can be taken for a tag."""
+    if isinstance(value, StrEnum):
+        return {type(value).__name__: value.value}
+    if isinstance(value, Pattern):
+        return {"pattern": [value.sources, compiler.any_of(value.trees)]}
+    if isinstance(value, Condition):
+        return {"condition": value.formula}
+    if isinstance(value, dict) or has(type(value)):
+        tag, items = ("dict", value) if isinstance(value, dict) else ("table", vars(value))
+        return {tag: [[_encode(key, compiler), _encode(item, compiler)] for key, item in items.items()]}
+    return {"tuple": [_encode(item, compiler) for item in value]} if isinstance(value, tuple) else value

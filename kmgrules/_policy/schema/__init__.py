@@ -1,0 +1,68 @@
+"""The shape of a policy file: one class for each kind of table. `docs/policy.md` says what the keys mean.
+
+The classes validate a policy. A compiled one has plain objects with the same attributes, so elsewhere they are
+imported only for type checking.
+"""
+
+from collections.abc import Mapping
+
+from attrs import frozen
+
+from kmgrules._policy.choices import Role
+from kmgrules._policy.schema.base import Texts
+from kmgrules._policy.schema.conversation import Consent, Reply
+from kmgrules._policy.schema.detection import Detection, Evidence, Guard, Mask, Shape, Signal, Trigger
+from kmgrules._policy.schema.drafting import Layout, Platform, Rewrite, Route, Subfile, Target, Wording
+from kmgrules._policy.schema.evolve import Patches
+from kmgrules._policy.schema.files import Files, NewFile, Secrets
+from kmgrules._policy.schema.hosts import HookFormat, Hooks, Host, Typed
+from kmgrules._policy.schema.language import Comparison, Language
+from kmgrules._policy.values import Pattern
+from kmgrules._vocabulary import Kind, Scope
+
+FORMAT_VERSION = 1
+
+
+@frozen(kw_only=True, slots=False)
+class Model:
+    language: Language
+    spelling: Mapping[str, str]
+    irregular: Mapping[str, str]
+    inflection: Mapping[str, Texts]
+    marks: Mapping[str, Texts]
+    words: Mapping[str, Pattern]
+    facts: Mapping[str, bool]
+    detection: Detection
+    mask: Mapping[str, Mask]
+    shape: Mapping[str, Shape]
+    trigger: Mapping[str, Trigger]
+    guard: Mapping[str, Guard]
+    evidence: Mapping[str, Evidence]
+    outranks: Mapping[Kind, tuple[Kind, ...]]
+    wording: Wording
+    preview: Mapping[str, Rewrite]
+    signal: Mapping[str, Signal]
+    route: Mapping[str, Route]
+    capture_route: Mapping[str, Route]
+    target: Mapping[Scope, Target]
+    subfile: Mapping[str, Subfile]
+    platform: Mapping[str, Platform]
+    miscased: Mapping[str, str]
+    layout: Layout
+    reply: Mapping[str, Reply]
+    consent: Consent
+    marker: Mapping[Role, Pattern]
+    synonyms: Mapping[str, Pattern]
+    implies: Mapping[str, str]
+    comparison: Comparison
+    files: Files
+    new_file: Mapping[str, NewFile]
+    secrets: Secrets
+    patches: Patches
+    skill: Mapping[str, Pattern]
+    category: Mapping[str, Pattern]
+    hooks: Hooks
+    hook_format: Mapping[str, HookFormat]
+    host: Mapping[str, Host]
+    typed: Typed
+    messages: Mapping[str, Mapping[str, str]]

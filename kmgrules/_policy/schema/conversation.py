@@ -1,0 +1,25 @@
+"""How an answer is understood."""
+
+from attrs import frozen
+
+from kmgrules._policy.choices import Action, Ask, Family, Level
+from kmgrules._policy.schema.base import Rule, Texts
+from kmgrules._policy.values import Pattern
+
+
+@frozen(kw_only=True, slots=False)
+class Reply(Rule):
+    match: Pattern
+    action: Action | None = None
+    family: Family | None = None
+    level: Level | None = None
+    asks: Ask | None = None
+    option: int | None = None
+    bare: bool = False
+    examples: Texts = ()
+
+
+@frozen(kw_only=True, slots=False)
+class Consent:
+    for_us: Pattern
+    agent_asks: Pattern

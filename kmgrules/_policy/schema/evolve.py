@@ -1,0 +1,32 @@
+"""How patch notes are read."""
+
+from collections.abc import Mapping
+
+from attrs import frozen
+
+from kmgrules._policy.schema.base import ProjectPath, Texts
+from kmgrules._policy.values import Pattern
+
+
+@frozen(kw_only=True, slots=False)
+class Patches:
+    folders: tuple[ProjectPath, ...]
+    overlap: int
+    prevention: Pattern
+    solution: Pattern
+    root_cause: Pattern
+    tags: Pattern
+    other: Pattern
+    instruction: Pattern
+    description: Pattern
+    stated_rule: Pattern
+    not_a_point: Pattern
+    generic: Pattern
+    generic_within: int
+    qualifier: Pattern
+    independent: Pattern
+    workflow: Pattern
+    skill_folders: tuple[ProjectPath, ...]
+    skill_prefixes: Texts
+    default_skills: Texts
+    scripts: Mapping[str, str]

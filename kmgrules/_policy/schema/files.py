@@ -1,0 +1,43 @@
+"""Rule files, and what is never written to one."""
+
+from attrs import frozen
+
+from kmgrules._policy.schema.base import Texts
+from kmgrules._policy.values import Condition, Pattern
+
+
+@frozen(kw_only=True, slots=False)
+class Files:
+    in_force: Texts
+    supplied: Texts
+    project_memory: Texts
+    instruction_names: Texts
+    first_match: Texts
+    first_match_when: Condition
+    default_section: str
+    general_section: Pattern
+    other_section: Pattern
+    generated: Pattern
+    ours: Pattern
+    block_starts: Pattern
+    block_ends: Pattern
+    open_block: Pattern
+    not_a_rule: Pattern
+    rule_label: Pattern
+    paragraph_rule: Pattern
+    trigger_entry: str
+    index_entry: str
+
+
+@frozen(kw_only=True, slots=False)
+class NewFile:
+    names: Texts
+    text: str
+    when: Condition | None = None
+
+
+@frozen(kw_only=True, slots=False)
+class Secrets:
+    prefixes: Texts
+    names: Texts
+    joiners: Texts

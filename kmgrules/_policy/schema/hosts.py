@@ -1,0 +1,74 @@
+"""The hosts' protocols."""
+
+from collections.abc import Mapping
+
+from attrs import frozen
+
+from kmgrules._policy.choices import Level
+from kmgrules._policy.schema.base import Json, ProjectPath, Texts
+from kmgrules._policy.values import Condition
+
+_EMPTY = Json("{}")
+
+
+@frozen(kw_only=True, slots=False)
+class Hooks:
+    prompt: Texts
+    event: Texts
+    conversation: Texts
+    delivery: Texts
+    prompt_events: Texts
+    start_events: Texts
+    not_typed: Texts
+    hiding_entrypoints: Texts
+
+
+@frozen(kw_only=True, slots=False)
+class HookFormat:
+    when: Texts
+    output: tuple[Json, ...]
+    idle: Json = _EMPTY
+    cap: int = 10_000
+    loads_memory: bool = False
+
+
+@frozen(kw_only=True, slots=False)
+class Loaded:
+    file: ProjectPath
+    hidden_by: Texts = ()
+    only_if_set: bool = False
+    is_ignored: bool = False
+    front_matter: Texts = ()
+    most_bytes: int = 0
+    fix: str = ""
+
+
+@frozen(kw_only=True, slots=False)
+class Host:
+    name: str
+    aliases: Texts = ()
+    present: Condition
+    settings: Mapping[Level, str]
+    also_settings: Texts = ()
+    moved_by: str = ""
+    moves_home: bool = False
+    events: Texts = ()
+    servers: str = ""
+    base: Json = _EMPTY
+    entry: Json
+    after_install: str = ""
+    has_imports: bool = False
+    loads: tuple[Loaded, ...] = ()
+    loads_first_match: bool = False
+    transcripts: Texts = ()
+
+
+@frozen(kw_only=True, slots=False)
+class Typed:
+    never: Texts
+    cut_tags: Texts
+    inside_tags: Texts
+    after: Texts
+    before: Texts
+    rejected: str
+    rejection: str

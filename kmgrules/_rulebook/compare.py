@@ -1,0 +1,272 @@
+"""Is a new rule already there, or contradicted?
+
+A wrong "same" silently loses a rule, so it is said only when obeying the existing rule plainly satisfies the new one.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from heapq import nlargest
+from itertools import chain
+from typing import Generic, TypeVar
+
+from kmgrules._policy.choices import Role
+from kmgrules._policy.policy import Compiled
+from kmgrules._rulebook.directives import Directive, Part, directives
+from kmgrules._rulebook.terms import Terms, wording_of
+from kmgrules._vocabulary import Relation
+
+_T = TypeVar("_T")
+_CORE = (Part.MAIN, Part.PLACE)
+_CONDITIONS = (Part.WHEN, Part.BEFORE, Part.AFTER)
+_STATED = (*_CORE, *_CONDITIONS)
+_MOST_COMPARED = 25  # keeps many alike rules from costing quadratic time
+_LONG_RULE = 7  # terms
+
+
+class Parsed:
+    def __init__(self, text: str, policy: Compiled) -> None:
+        self.policy = policy
+        self.wording = wording_of(text)
+        self.directives = directives(text, policy)
+        self.terms = {term for one in self.directives for term in one.terms(*_STATED, Part.REJECTED)}
+
+
+def worth_parsing(rule: Parsed) -> Callable[[str], bool]:
+    """A cheap test for the texts that could relate to a rule: those with one of its words, synonyms or rivals."""
+    policy, known = rule.policy, rule.policy.derived(Terms)
+    terms = rule.terms.union(*(group for group in known.rivals if not group.isdisjoint(rule.terms)))
+    synonyms = (word for step, meanings in known.vocabulary if terms & {*meanings} for word in step.cue or ())
+    stems = terms | policy.stemmer.stems(" ".join([rule.wording, *synonyms]))
+    return lambda text: not rule.terms or not stems.isdisjoint(policy.stemmer.stems(text))
+
+
+def relate(new: Parsed, old: Parsed) -> Relation:
+    if new.wording == old.wording and new.wording:
+        return Relation.SAME
+    if new.directives and all(
+        any(_satisfies(theirs, ours, new.policy) for theirs in old.directives) for ours in new.directives
+    ):
+        return Relation.SAME
+    if any(_clash(ours, theirs, new.policy) for ours in new.directives for theirs in old.directives):
+        return Relation.OPPOSITE
+    return Relation.DIFFERENT
+
+
+def supersedes(new: Parsed, old: Parsed) -> bool:
+    """Whether all that the old rule says is restated or overruled by the new one, so that it can go."""
+    policy = new.policy
+
+    def is_replaced(theirs: Directive) -> bool:
+        is_single = not any(run.is_listed for run in theirs.runs)
+        return any(
+            _satisfies(ours, theirs, policy) or (is_single and _clash(ours, theirs, policy)) for ours in new.directives
+        )
+
+    return new.wording == old.wording or all(map(is_replaced, old.directives))
+
+
+def _satisfies(old: Directive, new: Directive, policy: Compiled) -> bool:
+    rejected = old.terms(Part.REJECTED)
+    if new.forbids and not (old.forbids or new.needs_consent) and rejected & new.terms(Part.MAIN):
+        # "Use uv instead of pip" satisfies "never pip".
+        is_alike = new.terms(*_STATED, Part.EXCEPT) <= old.terms(*_STATED) | old.implied | rejected
+        return is_alike and _conditions_cover(old, new) and _is_covered(old, new.terms(*_STATED), Part.PLACE)
+    if rejected and new.terms(Part.REJECTED) and not _share(new, old, Part.REJECTED):
+        return False
+    if (old.forbids, old.needs_consent, old.is_permission) != (new.forbids, new.needs_consent, new.is_permission):
+        return False
+    if (new.is_exclusive and not old.is_exclusive) or not _is_within_limit(old, new):
+        return False
+    if old.terms(Part.EXCEPT) != new.terms(Part.EXCEPT):
+        return False
+    ours, theirs = new.terms(*_STATED), old.terms(*_STATED)
+    if _is_swapped(old, new) or ours & rejected - theirs or _is_reordered(new, old):
+        return False
+    if _is_restated(ours, theirs):
+        return True
+    if not _conditions_cover(old, new):
+        return False
+    ours, theirs = ours | new.implied, theirs | old.implied
+    if old.forbids:
+        # "Never add comments" has the terms of "never delete comments", less the verb.
+        verbs = [run.terms[0] for run in new.runs if run.part is Part.MAIN][:1]
+        return theirs.issuperset(verbs) and _is_covered(old, ours, *_CORE) and _is_covered_whole(new, theirs)
+    return new.terms(*_CORE) <= theirs and not _is_narrower(old, ours | policy.derived(Terms).harmless, ours)
+
+
+def _is_restated(ours: set[str], theirs: set[str]) -> bool:
+    """A long rule is seldom repeated word for word, and seldom shares nearly all its terms with another by chance."""
+    missing, added = ours - theirs, theirs - ours
+    is_near_miss = len(added) <= len(missing) + 1  # the same sentence, with one thing swapped or narrowed
+    return (
+        len(ours) >= _LONG_RULE
+        and len(missing) <= len(ours) // 4
+        and not is_near_miss
+        and all(map(str.isalpha, missing))
+    )
+
+
+def _is_reordered(new: Directive, old: Directive) -> bool:
+    return bool(new.terms(Part.BEFORE) & old.terms(Part.AFTER) or new.terms(Part.AFTER) & old.terms(Part.BEFORE))
+
+
+def _is_within_limit(old: Directive, new: Directive) -> bool:
+    if not new.numbers:
+        return not (old.numbers and old.forbids)
+    if old.limit != new.limit or len(old.numbers) != len(new.numbers):
+        return False
+    if new.limit is None or len(new.numbers) > 1:
+        return old.numbers == new.numbers
+    return old.numbers <= new.numbers if new.limit is Role.AT_MOST else old.numbers >= new.numbers
+
+
+def _conditions_cover(old: Directive, new: Directive) -> bool:
+    """The old rule must hold on every occasion that the new one names."""
+    ours, theirs = new.terms(*_STATED) | new.implied, old.terms(*_STATED)
+    if not old.forbids and not new.terms(Part.BEFORE, Part.AFTER) <= theirs:
+        return False
+    return _is_covered(old, ours, *_CONDITIONS) and (
+        not old.terms(*_CONDITIONS) or _is_covered_whole(new, theirs, *_CONDITIONS)
+    )
+
+
+def _is_covered(directive: Directive, terms: set[str], *parts: Part) -> bool:
+    """Whether `terms` hold all that the parts say. Of things in a list, one is enough."""
+    for part in parts:
+        runs = [run for run in directive.runs if run.part is part]
+        listed = [run for run in runs if run.is_listed]
+        if not all(terms.issuperset(run.terms) for run in runs if not run.is_listed):
+            return False
+        if listed and not _one_of_list([run.terms for run in listed], terms, is_headed=listed[0] is directive.runs[0]):
+            return False
+    return True
+
+
+def _one_of_list(items: list[list[str]], terms: set[str], *, is_headed: bool) -> bool:
+    """In "commit secrets, keys or tokens" the verb in the first item belongs to all of them."""
+    is_verb_list = len(items[0]) == 1
+    if is_headed and not is_verb_list and items[0][0] not in terms:
+        return False
+    if is_headed and is_verb_list:
+        return terms.issuperset(items[-1][1:]) and any(item[0] in terms for item in items)
+    return any(terms.issuperset(item) for item in items)
+
+
+def _is_covered_whole(directive: Directive, terms: set[str], *parts: Part) -> bool:
+    """Every item of a list in the new rule needs its counterpart."""
+    listed = (run for run in directive.runs if run.is_listed and run.part in (parts or _CORE))
+    return all(not terms.isdisjoint(run.terms[-1:]) for run in listed)
+
+
+def _is_narrower(old: Directive, terms: set[str], stated: set[str]) -> bool:
+    """ "Type hints on public functions" does not satisfy "type hints on functions"."""
+    for at, run in enumerate(run for run in old.runs if run.part is Part.MAIN and not run.is_listed):
+        if (at == 0 or not stated.isdisjoint(run.terms)) and not terms.issuperset(run.terms):
+            return True
+    places = [run for run in old.runs if run.part is Part.PLACE]
+    is_listed = any(run.is_listed and run.terms[0] in stated for run in places)
+    return not is_listed and not _is_covered(old, terms, Part.PLACE)
+
+
+def _is_swapped(old: Directive, new: Directive) -> bool:
+    """ "Merge main into the branch" and "merge the branch into main" have the same words."""
+    shared = old.terms(*_CORE) & new.terms(*_CORE)
+    orders = ([*dict.fromkeys(term for run in one.runs for term in run.terms if term in shared)] for one in (old, new))
+    moved = [at for at, (theirs, ours) in enumerate(zip(*orders, strict=True)) if theirs != ours]
+    if len(moved) == 2 and moved[1] - moved[0] > 1 and not any(run.is_listed for run in (*old.runs, *new.runs)):
+        return True
+    return any(
+        old.terms(Part.MAIN) & new.terms(part) - new.terms(Part.MAIN)
+        and new.terms(Part.MAIN) & old.terms(part) - old.terms(Part.MAIN)
+        for part in (Part.PLACE, *_CONDITIONS)
+    )
+
+
+def _clash(new: Directive, old: Directive, policy: Compiled) -> bool:
+    ours, theirs = new.terms(*_CORE), old.terms(*_CORE)
+    for rivals in () if new.forbids or old.forbids else policy.derived(Terms).rivals:
+        if ours & rivals and theirs & rivals and not ours & theirs & rivals:
+            is_one_subject = ours - rivals <= theirs or theirs - rivals <= ours or len(ours & theirs) > 2
+            chosen = {term for one in (new, old) for run in one.runs if rivals & {*run.terms} for term in run.terms}
+            return (is_one_subject or _share(new, old, Part.PLACE)) and _can_meet(new, old, frozenset(chosen))
+    if not _can_meet(new, old):
+        return False
+    if _refuses(new, old) or _refuses(old, new):
+        return True
+    if new.forbids or old.forbids:
+        return False
+    if new.numbers and old.numbers and new.numbers != old.numbers:
+        return _numbers_clash(new, old) and (ours <= theirs or theirs <= ours)
+    return _is_reordered(new, old) and ours == theirs and ours.isdisjoint(policy.derived(Terms).repeatable)
+
+
+def _refuses(refusing: Directive, wanting: Directive) -> bool:
+    wanted, stated = wanting.terms(*_STATED), refusing.terms(*_STATED)
+    if wanting.forbids or wanted & refusing.terms(Part.EXCEPT):
+        return False
+    if not refusing.forbids:
+        rejected = refusing.terms(Part.REJECTED) - stated
+        head = next((set(run.terms) - stated for run in refusing.runs if run.part is Part.REJECTED), rejected)
+        return bool(head) and head <= wanting.terms(*_CORE) and len(rejected - wanted) <= len(rejected) // 2
+    if refusing.needs_consent and not wanting.terms(Part.MAIN) <= stated:
+        return False
+    if _is_covered(refusing, wanted | wanting.implied, *_CORE) and wanted & stated:
+        has_both_conditions = wanting.terms(*_CONDITIONS) and refusing.terms(*_CONDITIONS)
+        return not has_both_conditions or (
+            _share(wanting, refusing, *_CONDITIONS) and not _is_reordered(wanting, refusing)
+        )
+    return len(wanted) > 1 and wanted <= stated
+
+
+def _numbers_clash(new: Directive, old: Directive) -> bool:
+    if new.limit == old.limit:
+        return new.limit is None
+    lower, upper = (new, old) if new.limit is Role.AT_LEAST or old.limit is Role.AT_MOST else (old, new)
+    return lower.numbers > upper.numbers
+
+
+def _share(new: Directive, old: Directive, *parts: Part) -> bool:
+    return not new.terms(*parts).isdisjoint(old.terms(*parts))
+
+
+def _can_meet(new: Directive, old: Directive, ignored: frozenset[str] = frozenset()) -> bool:
+    """Rules for different places never collide: "mock it in unit tests", "don't mock it in end-to-end tests"."""
+    return any(_is_covered(one, other.terms(*_STATED) | ignored, Part.PLACE) for one, other in ((new, old), (old, new)))
+
+
+class RuleIndex(Generic[_T]):
+    """Existing rules, filed by their terms, so that a new rule is compared only with those that share some."""
+
+    def __init__(self, policy: Compiled) -> None:
+        self._policy = policy
+        self._rules: list[tuple[Parsed, _T]] = []
+        self._filed: dict[object, list[int]] = {}
+        self._smallest: list[int] = []
+
+    def add(self, rule: Parsed, item: _T) -> None:
+        for key in self._keys(rule):
+            self._filed.setdefault(key, []).append(len(self._rules))
+        self._rules.append((rule, item))
+        self._smallest.append(_smallest(rule))
+
+    def related(self, rule: Parsed) -> Iterator[tuple[Relation, _T, float]]:
+        """The rules that share much with this one, in the order added: the relation, the item, and the share."""
+        shared = Counter(chain.from_iterable(self._filed.get(key, ()) for key in self._keys(rule)))
+        for number in self._filed.get(rule.wording, ()):
+            shared[number] += len(rule.terms)
+        least, sizes = _smallest(rule), self._smallest
+        near = [n for n, count in shared.items() if 3 * count >= 2 * least or 3 * count >= 2 * sizes[n]]
+        for number in sorted(nlargest(_MOST_COMPARED, near, key=shared.__getitem__)):
+            other, item = self._rules[number]
+            yield relate(rule, other), item, len(rule.terms & other.terms) / max(len(rule.terms), 1)
+
+    def first(self, wanted: Relation, rule: Parsed) -> _T | None:
+        return next((item for relation, item, _ in self.related(rule) if relation is wanted), None)
+
+    def _keys(self, rule: Parsed) -> set[object]:
+        rivals = (group for group in self._policy.derived(Terms).rivals if not group.isdisjoint(rule.terms))
+        return {rule.wording, *rule.terms, *rivals}
+
+
+def _smallest(rule: Parsed) -> int:
+    return min((len(one.terms(*_CORE)) for one in rule.directives), default=0)

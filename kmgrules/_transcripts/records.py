@@ -1,0 +1,125 @@
+"""The turns in one JSON record of a transcript. Each agent's format is told by the shape of the record."""
+
+from __future__ import annotations
+
+from collections import Counter, OrderedDict
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from kmgrules._jsonpath import value_at
+
+if TYPE_CHECKING:
+    from kmgrules._policy.schema.hosts import Typed
+
+_REMEMBERED = 20_000
+_CLAUDE_FLAGS = ("isMeta", "isSidechain", "isCompactSummary", "planContent")
+
+
+class RawTurn(NamedTuple):
+    is_user: bool
+    text: str
+    time: str = ""
+
+
+class Recent:
+    """A set that forgets its oldest members, so that memory does not grow with the input."""
+
+    def __init__(self) -> None:
+        self._seen: OrderedDict[int, None] = OrderedDict()
+
+    def is_new(self, *key: object) -> bool:
+        if (number := hash(key)) in self._seen:
+            return False
+        self._seen[number] = None
+        if len(self._seen) > _REMEMBERED:
+            self._seen.popitem(last=False)
+        return True
+
+
+def _text_of(content: Any) -> str:
+    """Content is a string, or a list of blocks of which some have text."""
+    if isinstance(content, list):
+        texts = (block.get("text") for block in content if isinstance(block, dict) and not block.get("thought"))
+        return "\n".join(text for text in texts if isinstance(text, str))
+    return content if isinstance(content, str) else ""
+
+
+class RecordReader:
+    def __init__(self, rules: Typed) -> None:
+        self._rules, self._recent = rules, Recent()
+        self._queued = Counter[int]()
+        self._is_scripted = False
+
+    def turns(self, record: dict[str, Any]) -> Iterator[RawTurn]:
+        listed = value_at(record, "$set.messages") or record.get("messages")
+        for message in listed if isinstance(listed, list) else [record]:
+            if isinstance(message, dict) and not self._is_scripted:
+                other = self._copilot if "data" in message else self._claude_or_gemini
+                turns = self._codex(message) if "payload" in message else other(message)
+                yield from (RawTurn(*turn, str(message.get("timestamp") or "")) for turn in turns if turn[1])
+
+    def _codex(self, record: dict[str, Any]) -> Iterator[tuple[bool, str]]:
+        source, kind = value_at(record, "payload.source"), value_at(record, "payload.type")
+        if record.get("type") == "session_meta":
+            self._is_scripted = source == "exec" or (isinstance(source, dict) and "subagent" in source)
+        elif record.get("type") == "event_msg" and kind in ("user_message", "agent_message"):
+            yield kind == "user_message", _text_of(value_at(record, "payload.message"))
+
+    def _copilot(self, record: dict[str, Any]) -> Iterator[tuple[bool, str]]:
+        if record.get("type") in ("user.message", "assistant.message") and not value_at(record, "data.source"):
+            yield record["type"] == "user.message", _text_of(value_at(record, "data.content"))
+
+    def _claude_or_gemini(self, record: dict[str, Any]) -> Iterator[tuple[bool, str]]:
+        kind, content = record.get("type"), value_at(record, "message.content")
+        if kind in ("user", "gemini") and "message" not in record:
+            text = _text_of(record.get("displayContent") or record.get("content"))
+            if not record.get("id") or self._recent.is_new(str(record["id"]), text):
+                yield kind == "user", text
+        elif any(record.get(flag) for flag in _CLAUDE_FLAGS) or not self._is_from_a_person(record):
+            return
+        elif kind == "assistant":
+            yield False, _text_of(content)
+        elif kind == "queue-operation" and record.get("operation") == "enqueue":
+            # Typed while the agent worked. It may or may not come again as an ordinary turn.
+            text = _text_of(record.get("content"))
+            self._queued[hash(text.strip())] += len(self._queued) < _REMEMBERED
+            yield True, text
+        elif kind == "attachment" and value_at(record, "attachment.commandMode") == "prompt":
+            yield from self._unless_queued(_text_of(value_at(record, "attachment.prompt")))
+        elif kind == "user" and (not record.get("uuid") or self._recent.is_new(str(record["uuid"]))):
+            yield from self._unless_queued(_text_of(content))
+            yield from ((True, text) for text in self._typed_in_results(record, content))
+
+    @staticmethod
+    def _is_from_a_person(record: dict[str, Any]) -> bool:
+        is_scripted = (
+            record.get("promptSource") in ("system", "suggestion_accepted") or record.get("entrypoint") == "sdk-cli"
+        )
+        return value_at(record, "origin.kind") in (None, "human") and not is_scripted
+
+    def _unless_queued(self, text: str) -> Iterator[tuple[bool, str]]:
+        key = hash(text.strip())
+        if key not in self._queued:
+            yield True, text
+        elif self._queued[key] > 1:
+            self._queued[key] -= 1
+        else:
+            del self._queued[key]
+
+    def _typed_in_results(self, record: dict[str, Any], content: Any) -> Iterator[str]:
+        """The reason given for rejecting a tool call, and answers that match none of a question's options."""
+        for block in content if isinstance(content, list) else ():
+            if isinstance(block, dict) and block.get("is_error"):
+                opening, marker, words = _text_of(block.get("content")).partition(self._rules.rejection)
+                yield words.partition("\n\nNote: ")[0] if marker and opening.startswith(self._rules.rejected) else ""
+        answers, questions = value_at(record, "toolUseResult.answers"), value_at(record, "toolUseResult.questions")
+        if isinstance(answers, dict) and isinstance(questions, list):
+            offered = (value_at(question, "options") for question in questions)
+            labels = {
+                str(value_at(option, "label")) for options in offered if isinstance(options, list) for option in options
+            }
+            yield from (
+                said
+                for said in map(str, answers.values())
+                if said not in labels and not labels.issuperset(said.split(", "))
+            )

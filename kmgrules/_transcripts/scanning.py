@@ -1,0 +1,148 @@
+"""Find the rules that the person has already stated in past transcripts."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from datetime import date
+from pathlib import Path
+
+from attrs import Factory, define, evolve
+
+from kmgrules._api import turns_of
+from kmgrules._conversation.desk import Desk
+from kmgrules._conversation.offers import key_of, storable
+from kmgrules._draft.draft import Draft
+from kmgrules._draft.pipeline import read
+from kmgrules._errors import InputError, LimitError, check_message
+from kmgrules._rulebook.compare import Parsed, RuleIndex
+from kmgrules._rulebook.inventory import Inventory, SavedRule
+from kmgrules._transcripts.records import Recent
+from kmgrules._transcripts.transcript import Transcript
+from kmgrules._vocabulary import Kind, Relation
+from kmgrules._workspace.hosts import moved
+from kmgrules._workspace.safe_text import inert, why_not_savable
+from kmgrules._workspace.site import Site
+
+_SUFFIXES = (".jsonl", ".json", ".md")
+_MOST_RULES = 5000
+
+
+@define
+class Stated:
+    draft: Draft
+    times: int = 0
+    date: str = ""  # of the latest time
+    source: str = ""
+    saved_in: str | None = None
+
+    def count(self, times: int, day: str, source: str) -> None:
+        self.times += times
+        self.date, self.source = max((self.date, self.source), (day, source))
+
+
+@define
+class FileCount:
+    path: str
+    turns: int = 0
+    bad_lines: int = 0
+
+
+@define
+class Findings:
+    rules: list[Stated] = Factory(list)
+    files: list[FileCount] = Factory(list)
+    warnings: list[str] = Factory(list)
+
+
+def transcript_files(paths: Iterable[Path], site: Site) -> list[Path]:
+    """The given files and folders or, if there are none, the agents' usual places."""
+    places, workspace = list(paths), site.workspace
+    if missing := [place for place in places if not place.exists()]:
+        raise InputError(f"{missing[0]}: no such file or folder")
+    for host in () if places else site.policy.model.host.values():
+        for pattern in host.transcripts:
+            fixed, star, rest = moved(pattern, host, workspace).partition("*")
+            places += workspace.path(fixed).glob(star + rest) if star else [workspace.path(fixed)]
+    files = [place for place in places if place.is_file()]
+    files += (
+        path
+        for place in places
+        for path in sorted(place.rglob("*"))
+        if path.suffix.lower() in _SUFFIXES and path.is_file()
+    )
+    return list(dict.fromkeys(files))
+
+
+def scan(files: list[Path], named: list[Path], site: Site, advance: Callable[[int], None]) -> Findings:
+    """`named` are the files that the person named one by one. `advance` is told how many more bytes have been read."""
+    findings, by_key, recent, say = Findings(), dict[str, Stated](), Recent(), site.policy.say
+    for path in files:
+        findings.files.append(counts := FileCount(str(path)))
+        transcript = Transcript(path, site.policy.model.typed)
+        try:
+            for draft, time in _stated_in(transcript, counts, site, advance):
+                # A resumed session repeats the turns of the one before, with their times.
+                is_fresh = not re.search(r"\d:\d\d:\d", time) or recent.is_new(key_of(draft), time)
+                if is_fresh and (key_of(draft) in by_key or len(by_key) < _MOST_RULES):
+                    is_dated = re.match(r"\d{4}-\d\d-\d\d", time)
+                    day = time[:10] if is_dated else str(date.fromtimestamp(path.stat().st_mtime))
+                    by_key.setdefault(key_of(draft), Stated(draft)).count(1, day, str(path))
+        except (OSError, InputError) as error:
+            findings.warnings.append(say("not-read", cause=error))
+        counts.bad_lines = transcript.bad_lines
+        if not transcript.bytes_read and path in named:
+            findings.warnings.append(say("scan-no-turn", file=path))
+        if transcript.undecoded_lines:
+            findings.warnings.append(say("scan-not-utf8", file=path, count=transcript.undecoded_lines))
+    if len(by_key) >= _MOST_RULES:
+        findings.warnings.append(say("scan-too-many", most=f"{_MOST_RULES:,}"))
+    findings.rules = _merged(by_key.values(), site)
+    return findings
+
+
+def _stated_in(
+    transcript: Transcript, counts: FileCount, site: Site, advance: Callable[[int], None]
+) -> Iterator[tuple[Draft, str]]:
+    previous, reported = "", 0
+    for turn in transcript:
+        advance(transcript.bytes_read - reported)
+        reported = transcript.bytes_read
+        if not turn.is_user:
+            previous = turn.text
+            continue
+        counts.turns += 1
+        with suppress(LimitError):
+            check_message(turn.text)
+            for draft in read(turn.text, turns_of(previous), site)[1]:
+                if draft.kind is Kind.RULE and draft.file and not why_not_savable(draft.text, site.policy):
+                    yield storable(draft, site.policy), turn.time
+
+
+def _merged(found: Iterable[Stated], site: Site) -> list[Stated]:
+    """Join the wordings of one rule, and mark the rules that are already saved."""
+    rules = site.policy
+    saved, earlier, merged = RuleIndex[SavedRule](rules), RuleIndex[Stated](rules), []
+    for rule in Inventory(site).rules():
+        saved.add(Parsed(rule.rule.text, rules), rule)
+    for stated in sorted(found, key=lambda stated: -stated.times):
+        parsed = Parsed(inert(stated.draft.text), rules)
+        if twin := earlier.first(Relation.SAME, parsed):
+            twin.count(stated.times, stated.date, stated.source)
+            continue
+        place = saved.first(Relation.SAME, parsed)
+        stated.saved_in = place.place if place else None
+        earlier.add(parsed, stated)
+        merged.append(stated)
+    return sorted(merged, key=lambda stated: (stated.times, stated.date), reverse=True)
+
+
+def queue_for_review(findings: Findings, site: Site) -> int:
+    """Returns how many of the rules now wait in review."""
+    desk, drafts = Desk(site), []
+    for stated in (stated for stated in findings.rules if not stated.saved_in):
+        # It may have been said in another project, which matters when deciding.
+        origin = site.policy.say("stated-in", date=stated.date, source=site.workspace.shown(Path(stated.source)))
+        drafts.append(evolve(stated.draft, warnings=(*stated.draft.warnings, origin)))
+    waiting = desk.queue(drafts)
+    findings.warnings += desk.take_notices()
+    return waiting

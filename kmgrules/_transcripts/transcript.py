@@ -1,0 +1,145 @@
+"""Stream the turns of a transcript, in any of the agents' formats, in bounded memory."""
+
+from __future__ import annotations
+
+import io
+import json
+import os
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, TextIO
+
+from kmgrules._errors import MAX_MESSAGE_BYTES, InputError
+from kmgrules._textfile import sniff
+from kmgrules._transcripts.records import RawTurn, RecordReader
+from kmgrules._transcripts.typed import typed_text
+
+if TYPE_CHECKING:
+    from kmgrules._policy.schema.hosts import Typed
+
+_LONGEST_RECORD = 8 << 20  # characters; parsing one takes several times that in memory
+_CHUNK = 1 << 16
+_AGENT_TAIL = 20_000
+_FILE_TAIL = 1 << 20
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_SPECSTORY_HEADER = re.compile(r"_\*\*(User|Assistant|Agent)(?: - (sidechain))?(?: \((.*)\))?\*\*_\s*")
+
+
+class Transcript:
+    """Iterating gives the person's typed turns and the agent's, in order. Lines that cannot be read are counted."""
+
+    def __init__(self, path: str | os.PathLike[str], rules: Typed, *, only_the_end: bool = False) -> None:
+        self._path, self._rules, self._only_the_end = path, rules, only_the_end
+        self.bad_lines = self.undecoded_lines = self.bytes_read = 0
+
+    def __iter__(self) -> Iterator[RawTurn]:
+        if not os.path.isfile(self._path):
+            raise InputError(f"{self._path}: is not a file")
+        with open(self._path, "rb") as raw:
+            encoding = sniff(raw.peek(4))
+            raw.read(len(encoding.mark))
+            head = raw.peek(4096)[:4096].decode(encoding.codec, "ignore").lstrip()
+            is_document = (
+                re.match(r'\{\s*\n\s*"|\{[^\n]*"messages"\s*:\s*\[(?!.*\n\s*\{)', head) and '"$set"' not in head
+            )
+            is_markdown = not head.startswith("{") and ("SpecStory" in head or "_**User" in head)
+            if self._only_the_end and not is_document:
+                raw.seek(max(raw.tell(), (os.path.getsize(self._path) - _FILE_TAIL) & ~3))
+            errors = "surrogateescape" if encoding.codec == "utf-8" else "replace"
+            file = io.TextIOWrapper(raw, encoding.codec, errors, newline="\n")
+            turns = (
+                self._specstory(file)
+                if is_markdown
+                else self._json(self._messages(file) if is_document else self._records(file))
+            )
+            for turn in turns:
+                self.bytes_read = raw.tell()
+                if text := typed_text(turn.text, self._rules) if turn.is_user else turn.text[-_AGENT_TAIL:]:
+                    yield turn._replace(text=text)
+
+    def _lines(self, file: TextIO) -> Iterator[str]:
+        while line := file.readline(_LONGEST_RECORD):
+            if len(line) == _LONGEST_RECORD:
+                self.bad_lines += 1
+                while line and not line.endswith("\n"):
+                    line = file.readline(_CHUNK)
+            elif not line.isascii() and _UNDECODED.search(line):
+                self.bad_lines += 1
+                self.undecoded_lines += 1
+            else:
+                yield line
+
+    def _records(self, file: TextIO) -> Iterator[Any]:
+        for line in self._lines(file):
+            try:
+                yield from [json.loads(line)] if line.strip() else []
+            except (ValueError, RecursionError):
+                self.bad_lines += 1
+
+    def _messages(self, file: TextIO) -> Iterator[Any]:
+        """The items of a single document's "messages", one at a time."""
+        decoder, between = json.JSONDecoder(), re.compile(r"[\s,]*")
+        buffer = file.read(_CHUNK)
+        opening = re.search(r'"messages"\s*:\s*\[', buffer)
+        at = opening.end() if opening else 0
+        while opening:
+            at = found.end() if (found := between.match(buffer, at)) else at
+            if buffer.startswith("]", at):
+                return
+            try:
+                message, at = decoder.raw_decode(buffer, at)
+                yield message
+            except (ValueError, RecursionError):
+                more = file.read(max(_CHUNK, len(buffer) - at)) if len(buffer) - at < _LONGEST_RECORD else ""
+                if not more:
+                    break
+                buffer, at = buffer[at:] + more, 0
+        self.bad_lines += 1
+
+    def _json(self, records: Iterator[Any]) -> Iterator[RawTurn]:
+        reader = RecordReader(self._rules)
+        for record in records:
+            if isinstance(record, dict):
+                yield from reader.turns(record)
+            else:
+                self.bad_lines += 1
+
+    def _specstory(self, file: TextIO) -> Iterator[RawTurn]:
+        who, time, body, size, is_in_tool = "", "", list[str](), 0, False
+        for line in self._lines(file):
+            # Nothing is escaped, so a tool's output can hold header lines of its own.
+            header = None if is_in_tool or not line.startswith("_**") else _SPECSTORY_HEADER.fullmatch(line)
+            if header:
+                yield from _specstory_turn(who, time, body)
+                who, body, size = header[2] or header[1], [], 0
+                time = (header[3] or time) if who == "User" else time
+            elif who != "User" and (is_in_tool or line.startswith("<tool-use")):
+                is_in_tool = "</tool-use>" not in line
+            elif not who and (date := re.search(r"\d{4}-\d\d-\d\d", line)):
+                time = date[0]
+            elif size < MAX_MESSAGE_BYTES:
+                body.append(line)
+                size += len(line)
+        yield from _specstory_turn(who, time, body)
+
+
+def _specstory_turn(who: str, time: str, body: list[str]) -> Iterator[RawTurn]:
+    while body and body[-1].strip() in ("", "---"):
+        body.pop()
+    if who and who != "sidechain":
+        yield RawTurn(who == "User", "".join(body).replace("\r\n", "\n"), time)
+
+
+def last_agent_turn(path: str, prompt: str, rules: Typed) -> str:
+    """All that the agent said before this prompt. Empty if that is not known, as when the transcript lags behind."""
+    said: list[str] = []
+    since: list[str] = []
+    try:
+        for turn in Transcript(path, rules, only_the_end=True) if path else ():
+            if turn.is_user:
+                since.append(turn.text)
+            else:
+                said, since = [turn.text] if since else [*said[-20:], turn.text], []
+    except (OSError, ValueError):
+        return ""
+    return "\n".join(said)[-_AGENT_TAIL:] if since in ([], [prompt]) else ""
