@@ -23,9 +23,8 @@ from kmgrules._tuning.corpus import read_corpus
 SAMPLE = Path(__file__).with_name("sample.jsonl")
 WORDS = re.compile(r"[\w']+")
 STAGES = {
-    "pieces": "splitting into pieces",
-    "Index.candidates": "the index",
-    "Gate.passing": "the sieve",
+    "evaluate": "arguments",
+    "Sieve.passing": "the sieve",
     "Message.__init__": "masks and sentences",
     "Passage.clauses": "words and clauses",
     "Evaluator.run": "matching triggers",

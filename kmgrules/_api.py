@@ -7,7 +7,6 @@ from kmgrules._detect.detector import Detector
 from kmgrules._draft.pipeline import read
 from kmgrules._draft.result import Result, conclude, silence
 from kmgrules._errors import MAX_MESSAGE_BYTES, InputError, check_message, check_type
-from kmgrules._matching.letters import pieces
 from kmgrules._policy.cache import built_in
 from kmgrules._policy.policy import Compiled, Policy
 from kmgrules._rulebook.compare import Parsed, relate
@@ -56,7 +55,7 @@ def evaluate(
     rules, workspace, turns = compiled(policy), Workspace(cwd, home), turns_of(previous)
     check_message(text)
     true_facts = known_facts(facts, rules) if facts else _NO_FACTS
-    if not (options := rules.derived(Detector).gate.passing(text, pieces(text))):
+    if not (options := rules.derived(Detector).sieve.passing(text)):
         return rules.derived(silence)
     site = Site(rules, workspace)
     return conclude(*read(text, turns, site, true_facts, options), site)

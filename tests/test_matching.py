@@ -5,10 +5,9 @@ from hypothesis import strategies as st
 
 import kmgrules
 from kmgrules._matching.compiler import Compiler
-from kmgrules._matching.index import Index
-from kmgrules._matching.letters import pieces
-from kmgrules._matching.needs import NeedFinder
 from kmgrules._matching.neighbours import SieveBuilder
+from kmgrules._matching.sieve import Sieve
+from kmgrules._matching.steps import Words
 from kmgrules._tuning.sampling import texts_for
 from kmgrules.grammars import nodes
 from kmgrules.grammars.condition import parse_condition
@@ -76,20 +75,18 @@ SIEVE_WORDS = ["do", "not", "please", "but", "force-push", "café", "<start>", "
 SIEVE_TEXT = [*SIEVE_WORDS[:6], "don't", "DON’T", "pls", "CAFE\u0301", "a.md", "Red", "`a b`", "'", '"', "`a.md`", "ok"]
 
 
-@settings(max_examples=600)
+@settings(max_examples=1500)
 @given(
     patterns(*SIEVE_WORDS),
     st.lists(st.tuples(st.sampled_from(SIEVE_TEXT), st.sampled_from([" ", " ", " ", ", ", ". ", "\n", " - ", ""]))),
 )
-def test_neither_sieve_hides_a_match(source, parts):
+def test_the_sieve_hides_no_match(source, parts):
     step, text = compile_pattern(source), "".join(word + gap for word, gap in parts)
     language, spelling = POLICY.model.language, POLICY.reader.tokenizer.spelling
-    index = Index.build({"p": NeedFinder(spelling, POLICY.stemmer.frequency).of(step)})
     breaks = compile_pattern(*language.clause_breaks.sources, *language.starts_after.sources)
-    builder = SieveBuilder({"p": step}, spelling, filler=language.filler.step, breaks=breaks)
+    sieve = Sieve(SieveBuilder(spelling, POLICY.stemmer.frequency, language.filler.step, breaks).build([step]))
     clauses = [clause for sentence in POLICY.reader.sentences(text) for clause in POLICY.reader.clauses(sentence)]
-    is_let_through = builder.sieve.passing(index.candidates(pieces(text)), text, pieces(text)) == ["p"]
-    assert is_let_through or not any(map(step.occurs, clauses))
+    assert sieve.passing(text) == [0] or not any(map(step.occurs, clauses))
 
 
 @pytest.mark.parametrize(
@@ -123,8 +120,7 @@ def test_and_binds_tighter_than_or_and_keywords_are_whole_words():
     assert parse_condition('notes or not order and file("a b")') == nodes.Or((notes, nodes.And((nodes.Not(b), c))))
 
 
-def test_an_index_wider_than_one_shard_still_finds_each_pattern():
-    needs = {str(n): [frozenset([frozenset([b"w%d" % n]), frozenset([b"the"])])] for n in range(12_000)}
-    index = Index.from_data(Index.build(needs).to_data())
-    assert index.candidates([b"w3", b"the", b"w11999"]) == ["3", "11999"]
-    assert index.candidates([b"w3"]) == []
+def test_patterns_past_the_sieves_width_still_pass():
+    steps = [Words([f"w{number}"], {}, 0.0) for number in range(12_100)]
+    sieve = Sieve(SieveBuilder({}, POLICY.stemmer.frequency, steps[0], steps[0]).build(steps))
+    assert sieve.passing("w3 the w11999") == [3, 11999, *range(12_000, 12_100)]

@@ -7,9 +7,8 @@ import re
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from kmgrules._matching.index import Index
 from kmgrules._matching.masks import Masker, line_openers
-from kmgrules._matching.sieve import Gate
+from kmgrules._matching.sieve import Sieve
 from kmgrules._policy.policy import Compiled, enabled, modifiers
 
 if TYPE_CHECKING:
@@ -27,7 +26,7 @@ class Option(NamedTuple):
 class Detector:
     def __init__(self, policy: Compiled) -> None:
         self._form, self._model = policy.form, policy.model
-        self.gate = Gate(policy.form)  # gives positions in `options`
+        self.sieve = Sieve(policy.form["trigger sieve"])  # gives positions in `options`
         self._modifiers: dict[str, dict[str, Modifier]] = {}
 
     @cached_property
@@ -35,8 +34,13 @@ class Detector:
         return [Option(*option) for option in json.loads(self._form["options"])]
 
     @cached_property
-    def modifier_index(self) -> Index:
-        return Index.from_data(json.loads(self._form["modifier index"]))
+    def _modifier_sieve(self) -> tuple[Sieve, list[str]]:
+        return Sieve(self._form["modifier sieve"]), [*modifiers(self._model)]
+
+    def modifiers_in(self, text: str) -> set[str]:
+        """The guards and evidence that could match."""
+        sieve, names = self._modifier_sieve
+        return {names[number] for number in sieve.passing(text)}
 
     @cached_property
     def masker(self) -> Masker:

@@ -52,13 +52,13 @@ class Detected(NamedTuple):
 
 
 def detect(text: str, previous: str, facts: frozenset[str], policy: Compiled, options: list[int]) -> Detected:
-    """`options` are those that the policy's gate lets through for the whole text."""
-    message, gate, allowed = Message(text, policy), policy.derived(Detector).gate, set(options)
+    """`options` are those that the policy's sieve lets through for the whole text."""
+    message, sieve, allowed = Message(text, policy), policy.derived(Detector).sieve, set(options)
 
     def shortlist(passage: Passage) -> Iterable[int]:
         if len(message.passages) == 1:
             return options
-        return [option for option in gate.passing(passage.text, passage.pieces) if option in allowed]
+        return [option for option in sieve.passing(passage.text) if option in allowed]
 
     detection = policy.model.detection
     return Evaluator(message, previous, facts, detection.threshold + detection.caution).run(shortlist)

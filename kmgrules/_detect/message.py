@@ -62,7 +62,7 @@ class Passage:
     def modifiers(self) -> set[str]:
         """The guards and evidence whose words are here."""
         if self._modifiers is None:
-            self._modifiers = set(self._policy.derived(Detector).modifier_index.candidates(self.pieces))
+            self._modifiers = self._policy.derived(Detector).modifiers_in(self.text)
         return self._modifiers
 
 

@@ -1,6 +1,6 @@
 """`kmgrules hook`: a new process on every prompt, which must never block one.
 
-Most prompts hold no cue and answer no question. For those, this decides from the compiled sieves and exits, having
+Most prompts hold no cue and answer no question. For those, this decides from the compiled sieve and exits, having
 imported little more than `os` and `json`. Everything else goes to `respond`.
 """
 
@@ -14,8 +14,7 @@ import sys
 from kmgrules._form import Form, stored_form
 from kmgrules._hosts.payload import Payload
 from kmgrules._jsonpath import value_at
-from kmgrules._matching.letters import pieces
-from kmgrules._matching.sieve import Gate
+from kmgrules._matching.sieve import Sieve
 from kmgrules._places import project_root, waiting_mark
 
 _MOST_BYTES = 32 << 20
@@ -65,4 +64,4 @@ def _answer(arguments: list[str], home: str) -> str:
 
 def _may_matter(payload: Payload, form: Form, root: str, home: str) -> bool:
     is_waiting = os.path.exists(waiting_mark(root, home, payload.conversation))
-    return is_waiting or bool(Gate(form).passing(payload.prompt, pieces(payload.prompt)))
+    return is_waiting or bool(Sieve(form["trigger sieve"]).passing(payload.prompt))

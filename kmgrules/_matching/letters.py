@@ -8,6 +8,7 @@ UNSPACED = "\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff"
 _COMBINING = "\u0300-\u036f\u0483-\u0489\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff\u0e31-\u0e3a\u0e47-\u0e4e"
 RUN = rf"(?:[^\W_{UNSPACED}]++|[{_COMBINING}]++)++"
 _PIECE = rf"{RUN}|[{UNSPACED}]"
+BREAK = b"^"
 _ASCII = bytes(range(128))
 _ASCII_LOWER = bytes(ord(c.lower()) if c.isalnum() and c.isascii() else 32 for c in map(chr, range(256)))
 _ASCII_MARKED = bytes(ord("^") if new == 32 != old else new for old, new in enumerate(_ASCII_LOWER))
@@ -31,14 +32,15 @@ def pieces(text: str) -> list[bytes]:
     return text.encode("ascii", "replace").translate(_ASCII_LOWER, b"'").split()
 
 
-def pieces_after_punctuation(text: str) -> list[bytes]:
-    """At least the first piece, and each one that follows anything but a space."""
+def marked_pieces(text: str) -> list[bytes]:
+    """The pieces, with `BREAK` at least before the first and wherever two are parted by more than spaces."""
     if not text.isascii():
         text = text.replace("’", "'").replace("‘", "'")
         if _has_other_letters(text):
-            return pieces(text)
-    stretches = text.replace(" '", "^").replace("' ", "^").encode("ascii", "replace").translate(_ASCII_MARKED, b"'")
-    return re.findall(rb"\^ *+(\w+)", b"^" + stretches)
+            return [part for piece in pieces(text) for part in (BREAK, piece)]
+    if "'" in text:
+        text = text.replace(" '", "^").replace("' ", "^")
+    return (BREAK + text.encode("ascii", "replace").translate(_ASCII_MARKED, b"'")).replace(BREAK, b" ^ ").split()
 
 
 def _has_other_letters(text: str) -> bool:

@@ -1,19 +1,18 @@
-"""Derive from compiled patterns which words must stand next to which: the input of `sieve`.
+"""Derive from compiled patterns which words must stand next to which: the tables of a `Sieve`.
 
-Each pair that some pattern needs ("each" or "every", then "time") owns one bit. A word carries the bits of the pairs
-that it can begin and of those that it can end, so one pass over a text shows every pair in it. A pattern becomes a
-formula over those bits. Gaps and negations ask for nothing, so the sieve never hides a match.
+Gaps and negations ask for nothing, and any pair may begin at punctuation, so the sieve never hides a match.
 """
 
+import json
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
 from itertools import pairwise
 from operator import or_
 from typing import NamedTuple
 
-from kmgrules._matching.letters import pieces
-from kmgrules._matching.sieve import Sieve
+from kmgrules._matching.letters import BREAK, pieces
+from kmgrules._matching.sentence import each
 from kmgrules._matching.steps import Chain, Choice, Edge, Maybe, Named, OneWord, Step, Words
 
 Side = frozenset[str] | None  # words; None is any word
@@ -44,44 +43,55 @@ def _union(sides: Iterable[Side]) -> Side:
 
 class SieveBuilder:
     def __init__(
-        self, patterns: Mapping[int, Step], spelling: Mapping[str, Sequence[str]], *, filler: Step, breaks: Step
+        self, spelling: Mapping[str, Sequence[str]], frequency: Callable[[str], float], filler: Step, breaks: Step
     ) -> None:
-        self._pairs: dict[tuple[Side, Side], int] = {}
+        self._spelling, self._frequency = spelling, frequency
+        self._pairs: dict[tuple[Side, frozenset[str]], int] = {}
         self._outlines: dict[Step, _Outline] = {}
         # A clause also opens without punctuation: after filler, and at a word such as "but".
         self._after_filler: Side = None
         self._break_words: Side = None
         self._after_filler, self._break_words = self._outline(filler).last, self._unmarked_heads(breaks)
-        self._outlines.clear()
-        formulas = {name: self._outline(step).formula for name, step in patterns.items()}
-        self.sieve = self._lay_out(formulas, spelling)
 
-    def _lay_out(self, formulas: dict[int, Formula], spelling: Mapping[str, Sequence[str]]) -> Sieve:
-        begins, ends, alone = (defaultdict[str, int](int) for _ in range(3))
+    def build(self, patterns: Iterable[Step | None]) -> str:
+        """A pattern that is None never passes."""
+        self._pairs, self._outlines = {}, {}
+        formulas = [self._outline(step).formula if step else None for step in patterns]
+        chances = [self._chance(left) * self._chance(right) for left, right in self._pairs]
+        owners = defaultdict[int, list[int]](list)
+        for number, formula in enumerate(formulas):
+            for bit in each(_rarest(formula, chances)[1] if formula else 0):
+                owners[bit].append(number)
+        always = [number for number, formula in enumerate(formulas) if formula == Formula()]
+        after_any = sum(bit for (left, _), bit in self._pairs.items() if left is None)
+        begins, ends = defaultdict[str, int](lambda: after_any), defaultdict[str, int](int)
         for (left, right), bit in self._pairs.items():
             for word in left or ():
                 begins[word] |= bit
-            for word in right or ():
-                (alone if left is None else ends)[word] |= bit
-        opening = begins.pop(_OPENING, 0)
-        tables = [defaultdict[bytes, int](int) for _ in range(3)]
-        for typed, meant in [*((word, (word,)) for word in {*begins, *ends, *alone}), *spelling.items()]:
-            if (own := pieces(typed)) and meant:
-                inside = [alone[word] for word in meant] + [begins[a] & ends[b] for a, b in pairwise(meant)]
-                keys = own[-1], own[0], max(reversed(own), key=len)
-                for table, key, bits in zip(
-                    tables, keys, (begins[meant[-1]], ends[meant[0]], reduce(or_, inside)), strict=True
-                ):
-                    if bits:
-                        table[key] |= bits
-        return Sieve(formulas, opening, *map(dict, tables))
+            for word in right:
+                ends[word] |= bit
+        for typed, meant in self._spelling.items():
+            begins[f"{typed} "], ends[f"{typed} "] = begins["".join(meant[-1:])], ends["".join(meant[:1])]
+        every_pair = {f"{(1 << len(self._pairs)) - 1:x}": BREAK.decode()}
+        tables = _stored(begins, -1, after_any, every_pair), _stored(ends, 0, 0, {})
+        return json.dumps([formulas, always, [*owners.items()], after_any, *tables], separators=(",", ":"))
 
-    def _pair(self, left: Side, right: Side) -> int:
-        if right is None or (left and _OPENING in left and (self._break_words is None or right & self._break_words)):
-            return 0
-        if (left, right) not in self._pairs and len(self._pairs) < _MOST_PAIRS:
-            self._pairs[left, right] = 1 << len(self._pairs)
-        return self._pairs.get((left, right), 0)
+    def _chance(self, side: Side) -> float:
+        return 1 if side is None else min(sum(sorted(map(self._frequency, side))), 0.9)
+
+    def _pair(self, left: Side, right: Side) -> Formula:
+        """Both words may also be inside one typed word, as in "dont"."""
+        if right is None or len(self._pairs) >= _MOST_PAIRS:
+            return Formula()
+        if left and _OPENING in left and (self._break_words is None or right & self._break_words):
+            return Formula()
+        joined = frozenset(
+            typed
+            for typed, meant in self._spelling.items()
+            if len(meant) > 1 and any((left is None or a in left) and b in right for a, b in pairwise(meant))
+        )
+        pairs = [(None, right | joined)] if left is None else [(left, right), *[(None, joined)] * bool(joined)]
+        return _any_of([Formula(self._pairs.setdefault(pair, 1 << len(self._pairs))) for pair in pairs])
 
     def _unmarked_heads(self, step: Step) -> Side:
         if isinstance(step, Choice):
@@ -114,21 +124,19 @@ class SieveBuilder:
         if isinstance(step, Edge):
             return _Outline(frozenset(), frozenset(), opens=step.is_opening)
         if isinstance(step, OneWord) and (own := pieces(step.piece)):
-            return _Outline(can_be_empty=False, formula=Formula(self._pair(None, frozenset([own[0].decode()]))))
+            return _Outline(can_be_empty=False, formula=self._pair(None, frozenset([own[0].decode()])))
         return _Outline()
 
     def _words(self, phrases: frozenset[tuple[str, ...]]) -> _Outline:
         if not all(all(phrase) for phrase in phrases):
             return _Outline()  # a pattern word that is itself code or a quotation
         by_rest = defaultdict[tuple[str, ...], set[str]](set)
-        for head, *rest in phrases:
+        for head, *rest in sorted(phrases):
             by_rest[tuple(rest)].add(head)
         options = []
         for tail, heads in by_rest.items():
-            sides: list[Side] = [frozenset(heads), *(frozenset([word]) for word in tail)]
-            options.append(
-                Formula(reduce(or_, (self._pair(*pair) for pair in pairwise(sides if tail else [None, *sides]))))
-            )
+            sides: list[Side] = [None, frozenset(heads), *(frozenset([word]) for word in tail)]
+            options.append(_all_of(*(self._pair(*pair) for pair in pairwise(sides))))
         first, last = (frozenset(phrase[at] for phrase in phrases) for at in (0, -1))
         return _Outline(first, last, False, _any_of(options))
 
@@ -136,15 +144,19 @@ class SieveBuilder:
         before = None if left.can_be_empty else left.last
         if left.opens:
             before = _union([left.last, self._after_filler, frozenset([_OPENING])])
-        bit = self._pair(before, right.first) if before is not None and not right.can_be_empty else 0
+        joint = self._pair(before, right.first) if before is not None and not right.can_be_empty else Formula()
         return _Outline(
             _union([left.first, right.first]) if left.can_be_empty else left.first,
             _union([left.last, right.last]) if right.can_be_empty and not right.opens else right.last,
             left.can_be_empty and right.can_be_empty,
-            Formula(left.formula.bits | right.formula.bits | bit, left.formula.choices + right.formula.choices),
+            _all_of(left.formula, right.formula, joint),
             # `opens`: it may end right at the start of a clause, or else on one of its `last` words.
             (right.opens or left.opens) and right.can_be_empty,
         )
+
+
+def _all_of(*parts: Formula) -> Formula:
+    return Formula(reduce(or_, (part.bits for part in parts)), sum((part.choices for part in parts), ()))
 
 
 def _any_of(options: list[Formula]) -> Formula:
@@ -155,3 +167,24 @@ def _any_of(options: list[Formula]) -> Formula:
     single = [option.bits for option in options if not option.choices and option.bits.bit_count() == 1]
     rest = tuple(option for option in options if option.choices or option.bits.bit_count() != 1)
     return Formula(0, ((reduce(or_, single, 0), rest),))
+
+
+def _rarest(formula: Formula, chances: list[float]) -> tuple[float, int]:
+    """The least likely set of bits of which the formula needs one, after how likely it is."""
+    found = [(chances[bit], 1 << bit) for bit in each(formula.bits)]
+    for bits, options in formula.choices:
+        parts = [*((chances[bit], 1 << bit) for bit in each(bits)), *(_rarest(one, chances) for one in options)]
+        found.append((sum(chance for chance, _ in parts), reduce(or_, (own for _, own in parts), 0)))
+    return min(found, default=(1, 0))
+
+
+def _stored(table: dict[str, int], end: int, usual: int, stored: dict[str, str]) -> dict[str, str]:
+    """Each word under its piece at that end. Many share their bits, and a long number is slow to read."""
+    by_piece = defaultdict[bytes, int](int)
+    for word, bits in table.items():
+        if own := pieces(word):
+            by_piece[own[end]] |= bits
+    for piece, bits in sorted(by_piece.items()):
+        if bits != usual:
+            stored[f"{bits:x}"] = f"{stored.get(f'{bits:x}', '')} {piece.decode()}"
+    return stored

@@ -1,6 +1,8 @@
-"""A second, finer test for the patterns that `index` lets through, on pairs of neighbouring words.
+"""Dismiss most patterns at once, by which words stand next to which. `neighbours` builds the tables.
 
-`neighbours` builds it. The hook's idle path imports this, so it imports nothing heavy.
+Each pair that some pattern needs ("each" or "every", then "time") owns one bit. A word carries the bits of the pairs
+that it can begin and of those that it can end, so one pass over a text shows every pair in it. A pattern is a formula
+over those bits, and is looked at only if one of its rarest is there. The hook's idle path imports this.
 """
 
 from __future__ import annotations
@@ -10,18 +12,32 @@ from functools import reduce
 from itertools import repeat
 from operator import and_, or_
 
-from kmgrules._matching.index import Index, table_from_data, table_to_data
-from kmgrules._matching.letters import pieces_after_punctuation
+from kmgrules._matching.letters import marked_pieces
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from typing import Any
-
-    from kmgrules._form import Form
-
     # All of the bits, and from each choice one of its bits or one of its formulas.
     Formula = tuple[int, tuple[tuple[int, tuple["Formula", ...]], ...]]
+
+
+class Sieve:
+    def __init__(self, stored: bytes | str) -> None:
+        self._formulas, self._always, owners, self._after_any, begins, ends = json.loads(stored)
+        self._owners, self._begins, self._ends = dict(owners), _table(begins), _table(ends)
+        self._rarest = sum(1 << bit for bit in self._owners)
+
+    def passing(self, text: str) -> list[int]:
+        """The numbers of the patterns that could match the text, in order."""
+        pieces = marked_pieces(text)
+        begun = map(self._begins.get, pieces, repeat(self._after_any))
+        seen = reduce(or_, filter(None, map(and_, begun, map(self._ends.get, pieces[1:], repeat(0)))), 0)
+        if not (rarest := seen & self._rarest) and not self._always:
+            return []
+        numbers = set(self._always)
+        while rarest:
+            numbers.update(self._owners[bit := rarest.bit_length() - 1])
+            rarest ^= 1 << bit
+        return sorted([number for number in numbers if _holds(self._formulas[number], seen)])
 
 
 def _holds(formula: Formula, seen: int) -> bool:
@@ -34,36 +50,8 @@ def _holds(formula: Formula, seen: int) -> bool:
     return True
 
 
-class Sieve:
-    def __init__(self, formulas: Mapping[int, Formula], opening: int, *tables: dict[bytes, int]) -> None:
-        self._formulas, self._opening = formulas, opening
-        self._begins, self._ends, self._alone = tables
-
-    def passing(self, numbers: list[int], text: str, pieces: list[bytes]) -> list[int]:
-        """Those of the numbered patterns that could match the text."""
-        ending = map(self._ends.get, pieces[1:], repeat(0))
-        seen = reduce(or_, filter(None, map(and_, map(self._begins.get, pieces, repeat(0)), ending)), 0)
-        seen |= reduce(or_, filter(None, map(self._ends.get, pieces_after_punctuation(text))), 0) & self._opening
-        seen = reduce(or_, map(self._alone.__getitem__, self._alone.keys() & pieces), seen)
-        return [number for number in numbers if _holds(self._formulas[number], seen)]
-
-    def to_data(self) -> list[Any]:
-        return [[*self._formulas.items()], self._opening, *map(table_to_data, (self._begins, self._ends, self._alone))]
-
-    @classmethod
-    def from_data(cls, data: list[Any]) -> Sieve:
-        return cls(dict(data[0]), data[1], *map(table_from_data, data[2:]))
-
-
-class Gate:
-    """The index and then the sieve of a compiled policy."""
-
-    def __init__(self, form: Form) -> None:
-        self._form, self._index = form, Index.from_data(json.loads(form["index"]))
-        self._sieve: Sieve | None = None
-
-    def passing(self, text: str, pieces: list[bytes]) -> list[int]:
-        if not (numbers := self._index.candidates(pieces)):
-            return numbers
-        self._sieve = self._sieve or Sieve.from_data(json.loads(self._form["sieve"]))
-        return self._sieve.passing(numbers, text, pieces)
+def _table(stored: dict[str, str]) -> dict[bytes, int]:
+    table: dict[bytes, int] = {}
+    for number, group in stored.items():
+        table.update(dict.fromkeys(group.encode().split(), int(number, 16)))
+    return table

@@ -9,8 +9,6 @@ from attrs import asdict, has
 
 from kmgrules._form import Form
 from kmgrules._matching.compiler import Compiler
-from kmgrules._matching.index import Index
-from kmgrules._matching.needs import NeedFinder
 from kmgrules._matching.neighbours import SieveBuilder
 from kmgrules._matching.reader import Stemmer
 from kmgrules._matching.tokens import spelling_table
@@ -26,18 +24,21 @@ def compile_model(model: Model, origins: Mapping[str, str]) -> Form:
     compiler = Compiler(
         tokenizer_for(model, spelling), lambda name: model.words[name].trees, model.marks, model.inflection, frequency
     )
-    steps, finder = compiler.steps, NeedFinder(spelling, frequency)
-    # Each alternative of each trigger apart, so that the sieves cannot mix the words of two.
+    steps = compiler.steps
+    # Each alternative of each trigger apart, so that the sieve cannot mix the words of two.
     options = [
         (name, line, number)
         for name, trigger in model.trigger.items()
         for line, tree in enumerate(trigger.match.trees)
         for number in compiler.alternatives(compiler.compile(tree))
     ]
-    live = {at: steps[number] for at, (name, _, number) in enumerate(options) if model.trigger[name].enabled}
     filler = steps[compiler.any_of(language.filler.trees)]
     breaks = steps[compiler.any_of(language.clause_breaks.trees + language.starts_after.trees)]
-    needs = {name: finder.of(steps[compiler.any_of(rule.match.trees)]) for name, rule in modifiers(model).items()}
+    build = SieveBuilder(spelling, frequency, filler, breaks).build
+    sieves = {
+        "trigger sieve": build(steps[number] if model.trigger[name].enabled else None for name, _, number in options),
+        "modifier sieve": build(steps[compiler.any_of(rule.match.trees)] for rule in modifiers(model).values()),
+    }
     deciding = (model.trigger, model.guard, model.evidence, model.route, model.capture_route, model.layout)
     facts = {fact for _, part in parsed_parts(deciding) if isinstance(part, Condition) for fact in part.facts}
     parts = {
@@ -45,15 +46,12 @@ def compile_model(model: Model, origins: Mapping[str, str]) -> Form:
         "origins": origins,
         "spelling": spelling,
         "options": options,
-        "index": Index.build({at: finder.of(step) for at, step in live.items()}).to_data(),
-        "sieve": SieveBuilder(live, spelling, filler=filler, breaks=breaks).sieve.to_data(),
-        "modifier index": Index.build(needs).to_data(),
         "probes": sorted(filter(is_probe, facts)),
         # The format that fits any payload must come last, even after those that a layer adds.
         "protocol": [asdict(model.hooks), sorted(map(asdict, model.hook_format.values()), key=_fits_any)],
     }
     texts = {name: json.dumps(part, separators=(",", ":")) for name, part in parts.items()}
-    return Form.of({**texts, "steps": "\n".join(compiler.recipes)})
+    return Form.of({**texts, **sieves, "steps": "\n".join(compiler.recipes)})
 
 
 def _fits_any(hook_format: dict[str, Any]) -> bool:
