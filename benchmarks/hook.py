@@ -19,31 +19,30 @@ def main():
         variables = {**os.environ, "HOME": folder, "USERPROFILE": folder, "XDG_STATE_HOME": folder}
         numbers = count()
 
-        def hook(prompt):
-            payload = {
-                "hook_event_name": "UserPromptSubmit",
-                "session_id": str(next(numbers)),
-                "cwd": folder,
-                "prompt": prompt,
-            }
-            command = [*launcher(), "hook"]
-            return subprocess.run(
-                command, input=json.dumps(payload), capture_output=True, text=True, env=variables
-            ).stdout
+        def hook(wanted, event="UserPromptSubmit", **more):
+            def run():
+                number = str(next(numbers))
+                payload = {"hook_event_name": event, "session_id": number, "cwd": folder, **more}
+                given = json.dumps(payload).replace("NUMBER", number)
+                done = subprocess.run([*launcher(), "hook"], input=given, capture_output=True, text=True, env=variables)
+                assert wanted in done.stdout, done
 
-        def fire():
-            assert "Want me" in hook(f"From now on, run check {next(numbers)} before you push.")
+            return run
 
-        fire()  # fills the cache
-        bare, idle, firing = best_of(
+        jobs = {
+            "no cue": hook("{}", prompt="Please fix the failing test in the parser, then update the changelog."),
+            "a stop event": hook("{}", "Stop", last_assistant_message="The test passes now."),
+            "a doubt": hook("Rule to keep", prompt="btw we dont use lodash here"),
+            "an offer": hook("Want me", prompt="From now on, run check NUMBER before you push."),
+        }
+        bare, *times = best_of(
             lambda: subprocess.run([sys.executable, "-c", "pass"], capture_output=True, env=variables),
-            lambda: hook("Please fix the failing test in the parser, then update the changelog."),
-            fire,
-            rounds=20,
+            *jobs.values(),
+            rounds=40,
         )
-    print(
-        f"bare Python: {bare * 1000:.0f} ms. No cue: {idle / bare:.2f} times that. Firing: {firing / bare:.1f} times."
-    )
+    print(f"the hook, over bare Python ({bare * 1000:.0f} ms):")
+    for name, seconds in zip(jobs, times, strict=True):
+        print(f"  {name}: {seconds / bare:.2f} times")
 
 
 if __name__ == "__main__":

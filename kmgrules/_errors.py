@@ -43,6 +43,8 @@ def check_type(name: str, value: object, kind: type | tuple[type, ...], wanted: 
 
 
 def check_message(text: str) -> None:
+    if isinstance(text, str) and len(text) <= MAX_MESSAGE_BYTES // 4:
+        return
     check_type("the text", text, str, "a str")
-    if len(text) > MAX_MESSAGE_BYTES // 4 and len(text.encode("utf-8", "replace")) > MAX_MESSAGE_BYTES:
+    if len(text.encode("utf-8", "replace")) > MAX_MESSAGE_BYTES:
         raise LimitError("the message is larger than the limit of 1 MiB")

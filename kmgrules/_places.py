@@ -47,8 +47,3 @@ def make_private_folder(folder: str) -> None:
 
 def project_state(root: str, home: str) -> str:
     return os.path.join(state_folder(home), "projects", short_key(root))
-
-
-def waiting_mark(root: str, home: str, conversation: str) -> str:
-    """A file that exists while a conversation has an open question, so that the hook can tell with one `stat`."""
-    return os.path.join(project_state(root, home), f"waiting-{short_key(conversation)}")

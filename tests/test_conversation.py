@@ -63,13 +63,15 @@ def test_each_reply_reaches_its_file(lay_out, project, home, reply, file):
         "no rules",
         "skip the lesson",
         "don't use cursor",
-        "2 agents",
+        "ok",
+        "do it",
+        "go ahead",
     ],
 )
-def test_nothing_is_written_without_approval_or_offered_twice(project, reply):
+def test_nothing_is_written_without_approval_and_only_a_no_is_final(project, reply):
     assert talk("never force-push", reply).written == ()
     assert talk("yes").written == ()
-    assert talk("Never force-push!").suggestions == ()
+    assert bool(talk("Never force-push!").suggestions) == (reply not in ("no", "nope", "skip"))
     assert [path.name for path in project.iterdir()] == [".git"]
 
 
@@ -262,8 +264,9 @@ def test_an_ambiguous_referent_is_asked_about(choice):
     assert talk(choice).suggestions[0].rule_preview == "The launch is on Friday."
 
 
-def test_after_one_clarifying_question_the_type_is_asked():
-    assert talk("remember that", "hmm", previous=TWO_THINGS).message.endswith("What type should I capture this as?")
+@pytest.mark.parametrize("answer", ["hmm", "hmm not sure", "I don't know"])
+def test_after_one_clarifying_question_the_type_is_asked(answer):
+    assert talk("remember that", answer, previous=TWO_THINGS).message.endswith("What type should I capture this as?")
     assert talk("a decision").written[0].startswith("knowledge/decisions/ADR-001-")
 
 
@@ -271,6 +274,53 @@ def test_either_of_two_suggestions_can_be_accepted():
     assert "[2] Want me" in talk("figured it out — and from now on always invalidate on write").message
     assert talk("2 yes").written == ("knowledge/rules.md",)
     assert talk("no").written == ()
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "save rule: {}",
+        "Yes, save the rule as {}",
+        'save it as "{}"',
+        "yes but make it: {}",
+        "save rule - {}",
+        "save rule:\n{}",
+    ],
+)
+def test_a_reply_can_give_its_own_wording(project, reply):
+    turn = talk("never force-push", reply.format("never use `--force`, except on my own branch"))
+    assert turn.written == ("knowledge/rules.md",)
+    assert (project / "knowledge/rules.md").read_text().endswith("\n- Never use `--force`, except on my own branch.\n")
+
+
+def test_a_new_wording_is_screened_and_can_be_seen_first():
+    assert (
+        talk("never force-push", "change the rule to: no force pushes").suggestions[0].rule_preview
+        == "No force pushes."
+    )
+    assert "secret" in talk("save rule: log in with password=hunter2024").message
+    assert talk("never squash it", "save rule: Never squash").written == ("knowledge/rules.md",)
+
+
+def test_numbers_keep_their_meaning_and_no_reply_is_met_with_silence(project):
+    assert "Say which one" in talk("Never force-push. Always sign tags.", "save rule: be nice").message
+    assert "No suggestion 3" in talk("3 yes").message
+    assert [talk(reply).written for reply in ("1 yes", "2 yes")] == [("knowledge/rules.md",)] * 2
+    assert "No suggestion is waiting" in talk("save rule").message
+    assert "not one of the answers" in talk(GLOB, "platform-rule", "../notes.md").message
+    assert talk("docs/CONVENTIONS.md").written == ("docs/CONVENTIONS.md",)
+
+
+def test_a_proposed_rule_is_an_ordinary_offer(lay_out):
+    lay_out({"AGENTS.md": "- Use tabs.\n"})
+    conversation = Conversation()
+    assert conversation.propose("Never delete items in `board/`; archive them").written == ()
+    assert conversation.hear("yes").written == ("knowledge/rules.md",)
+    assert conversation.propose("The freeze starts on Friday.").suggestions[0].scope == "project-memory"
+    assert conversation.propose("Answer in British English.").suggestions[0].scope == "personal-me"
+    assert "secret" in conversation.propose("Log in with password=hunter2024").message
+    conversation.propose("Use spaces")
+    assert "Contradicts" in conversation.reply("yes").message
 
 
 def test_conversations_do_not_answer_each_other():
@@ -320,30 +370,37 @@ class Talk(RuleBasedStateMachine):
         self.folder = Path(tempfile.mkdtemp())
         self.places = {"cwd": self.folder / "project", "home": self.folder / "home"}
         (self.folder / "project/.git").mkdir(parents=True)
-        self.offered, self.waiting, self.saved, self.by_hand = set(), {}, [], []
+        self.answered, self.waiting, self.lapsed, self.saved, self.by_hand = set(), {}, {}, [], []
 
     def hear(self, name, text):
         return Conversation(name, **self.places).hear(text)
 
     @rule(name=st.sampled_from("ab"), text=st.sampled_from(list(RULES)))
     def state_a_rule(self, name, text):
-        assert bool(self.hear(name, text).suggestions) == (text not in self.offered)
-        if text not in self.offered or self.waiting.get(name) == text:
-            self.waiting[name] = text
-        else:
-            self.waiting.pop(name, None)
-        self.offered.add(text)
+        assert bool(self.hear(name, text).suggestions) == (text not in self.answered)
+        self.lapse(name)
+        if text not in self.answered:
+            self.waiting = {other: one for other, one in self.waiting.items() if one != text} | {name: text}
+            self.lapsed = {other: one for other, one in self.lapsed.items() if one != text and other != name}
+
+    def lapse(self, name):
+        if name in self.waiting:
+            self.lapsed[name] = self.waiting.pop(name)
 
     @rule(name=st.sampled_from("ab"), text=st.sampled_from(["yes", "save rule", "agents", "personal-me", "project-me"]))
     def approve(self, name, text):
-        assert bool(self.hear(name, text).written) == (name in self.waiting)
-        if name in self.waiting:
-            self.saved.append(RULES[self.waiting.pop(name)])
+        meant = self.waiting.pop(name, None) or (text not in ("yes", "agents") and self.lapsed.pop(name, None))
+        assert bool(self.hear(name, text).written) == bool(meant)
+        if meant:
+            self.saved.append(RULES[meant])
+            self.answered.add(meant)
 
-    @rule(name=st.sampled_from("ab"), text=st.sampled_from(["no", "skip", "fix the header", "yes and more"]))
+    @rule(name=st.sampled_from("ab"), text=st.sampled_from(["no", "skip", "fix the header", "yes and more", "ok"]))
     def say_something_else(self, name, text):
         assert not self.hear(name, text).written
-        self.waiting.pop(name, None)
+        if text in ("no", "skip") and name in self.waiting:
+            self.answered.add(self.waiting.pop(name))
+        self.lapse(name)
 
     def files(self):
         return sorted(self.folder.rglob("*.md"))

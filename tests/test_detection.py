@@ -4,6 +4,7 @@ import json
 import pickle
 import re
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -13,6 +14,7 @@ import kmgrules
 from kmgrules import evaluate
 from kmgrules._draft.pipeline import read
 from kmgrules._policy.schema.detection import Example
+from kmgrules._tuning import corpus
 from kmgrules._tuning.examples import hits_in
 from kmgrules._tuning.sampling import texts_for
 from kmgrules._workspace.site import Site
@@ -21,6 +23,22 @@ from kmgrules._workspace.workspace import Workspace
 POLICY = kmgrules.load_policy()._compiled
 
 RULES = {
+    "never use lodash, plan the removal": "Never use lodash.",
+    "never use grep, use rg": "Never use grep, use rg.",
+    "Never, ever, commit secrets": "Never commit secrets.",
+    "We use pnpm here, add that to your rules": "We use pnpm here.",
+    "From now on, always use tabs": "Always use tabs.",
+    "In this repo always use pnpm": "In this repo always use pnpm.",
+    "ffs never commit the env file": "Never commit the env file.",
+    "Under no circumstances should you push to main": "Never push to main.",
+    "Do not skip pre-commit hooks.": "Do not skip pre-commit hooks.",
+    "I really need you to always tell me when tests fail.": "Always tell me when tests fail.",
+    "I want you to be more concise.": "Be more concise.",
+    "Don't forget that we never deploy on Fridays.": "We never deploy on Fridays.",
+    "always find the root cause, i dont accept retries": "Always find the root cause.",
+    "never deploy without my ok": "Never deploy without my ok.",
+    "fix the header (and remember to never push to main)": "Never push to main.",
+    "nevre push to main": "Never push to main.",
     "always run npm run build before PR": "Always run npm run build before PR.",
     "never force-push": "Never force-push.",
     "from now on identify model per phase": "Always identify model per phase.",
@@ -82,6 +100,62 @@ def test_other_messages_are_silent(text):
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        "btw we dont use lodash here", "I prefer rebase over merge.", "never use var in new code", "commit after each task",
+        "Remember that the list can be empty", "you're supposed to use uv", "use uv instead of pip", "You keep skipping tests",
+    ],
+)  # fmt: skip
+def test_what_is_only_sometimes_a_rule_is_a_doubt(text):
+    result = evaluate(message := f"The build is red.\n{text}")
+    [doubt] = result.doubts
+    assert (bool(result), doubt.quote, message[slice(*doubt.span)]) == (False, text, text)
+    assert result.to_dict()["doubts"] == [{"quote": text, "span": [*doubt.span]}]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Never deploy until Friday", "Always use the staging DB for the next hour", "for now we dont use lodash",
+        "Going forward in the wizard loses the state.", "It said:\n❯ never use yarn again", "```\nwe dont use lodash\n```",
+        "<system-reminder>I prefer tabs over spaces</system-reminder>", "# A\n## B\nAlways run the tests.\n## C",
+        "You are an expert reviewer. Make sure you cite lines.",
+    ],
+)  # fmt: skip
+def test_guards_and_masks_apply_to_doubts_too(text):
+    assert (evaluate(text).suggestions, evaluate(text).doubts) == ((), ())
+
+
+@pytest.mark.parametrize(
+    ("text", "previous", "preview"),
+    [
+        ("Use conventional commits, make that a rule", "I committed the change.", "Use conventional commits."),
+        ("Keep this in memory: the release branch is stable", "", "The release branch is stable."),
+        ("Remember that the staging DB is at db.staging.internal", "", "The staging DB is at db.staging.internal."),
+        ("Can you capture that for me?", "Sure. The freeze starts on Friday.", "The freeze starts on Friday."),
+        ("Let's capture that.", "I committed the change.", ""),
+        ("remember that", "The port is 80. The host is small. The disk is slow. The logs are big.", ""),
+        ("Don't do that again, ever.", "", ""),
+        ("Never bump it without asking me", "", ""),
+        ("always use that folder scheme", "", ""),
+        ("Next time, open a PR instead.", "I pushed directly to main.", ""),
+        ("never edit the fixtures (or the", "", ""),
+        ("Always check with the release manager and with whoever is on call about\nany freeze", "", ""),
+    ],
+)
+def test_a_preview_is_right_or_absent(text, previous, preview):
+    [suggestion] = evaluate(text, previous=previous).suggestions
+    assert (suggestion.rule_preview, bool(suggestion.target_file)) == (preview, bool(preview))
+    assert preview or suggestion.question
+
+
+def test_accuracy_on_the_model_written_sentences_stays_above_its_floor():
+    figures = corpus.score(corpus.read_corpus(Path(__file__).with_name("sentences.jsonl")), POLICY).figures()
+    floors = {"precision": 0.96, "recall": 0.28, "reach": 0.66}
+    assert {name: figures[name] for name, floor in floors.items() if figures[name] < floor} == {}
+
+
+@pytest.mark.parametrize(
     ("text", "kinds"),
     [
         ("capture that", ["capture"]),
@@ -100,11 +174,11 @@ def test_each_thing_gets_one_suggestion_of_its_kind(text, kinds):
     assert [one.kind for one in evaluate(text, previous="The cache was stale.").suggestions] == kinds
 
 
-def test_medium_confidence_needs_the_action_in_the_previous_turn():
+def test_medium_confidence_needs_the_agent_to_have_done_something():
     text = "you keep committing without asking"
     assert not evaluate(text, previous="The header is blue now.")
     for context in (
-        {"previous": "I committed it."},
+        {"previous": "I saved it."},
         {"previous": ["Hi.", "I committed it."]},
         {"facts": {"just_acted"}},
     ):
@@ -125,6 +199,7 @@ def test_explain_names_the_rule_its_file_and_the_span():
         "trigger.always-never (policies/triggers.toml) at 4-20 'never force-push': fires"
         in evaluate("ok, never force-push").explain()
     )
+    assert "  match[2]: <start> (<prohibition>" in evaluate("don't ever force-push").explain()
     assert "guard.ephemeral (policies/guards.toml)" in evaluate("For now, always use the stub").explain()
     assert "mask.quotation" in evaluate("> Always run the tests").explain()
     assert "No trigger matches" in evaluate("hello").explain()

@@ -7,6 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from kmgrules import load_policy
+from kmgrules._conversation.agent import proposals
+
 RULE = "never force-push"
 BASE = {"session_id": "s", "transcript_path": "/none", "hook_event_name": "UserPromptSubmit"}
 PROMPTS = {
@@ -140,14 +143,108 @@ def test_injected_prompts_neither_trigger_answer_nor_expire(hook, is_saved):
     assert is_saved()
 
 
-def test_an_ordinary_prompt_expires_the_offer(hook, is_saved):
-    assert [bool(hook(prompt)) for prompt in (RULE, "now fix the header", "save rule", RULE)] == [
+def test_after_an_ordinary_prompt_only_a_reply_that_names_the_rule_counts(hook, is_saved):
+    assert [bool(hook(prompt)) for prompt in (RULE, "now fix the header", "yes", "agents")] == [
         True,
         False,
         False,
         False,
     ]
     assert not is_saved()
+    assert "Never force-push." in hook("save rule")["systemMessage"]
+    assert is_saved()
+
+
+def test_a_rule_that_went_unanswered_is_offered_again(hook):
+    assert [bool(hook(prompt)) for prompt in (RULE, "now fix the header", RULE, "no", RULE)] == [
+        True,
+        False,
+        True,
+        True,
+        False,
+    ]
+
+
+@pytest.fixture
+def after(tmp_path):
+    """The payload keys for a prompt that follows this turn of the agent."""
+
+    def keys(said):
+        (tmp_path / "t.jsonl").write_text(turn("assistant", said), encoding="utf-8")
+        return {"transcript_path": str(tmp_path / "t.jsonl")}
+
+    return keys
+
+
+@pytest.mark.parametrize("reply", ["ok", "do it", "go ahead", "yes, go ahead", "lgtm", 'save it as "my notes file"'])
+def test_telling_the_agent_to_carry_on_is_never_consent(hook, after, project, reply):
+    hook(RULE)
+    hook(reply, **after("Plan ready."))
+    assert not (project / "knowledge").exists()
+
+
+def test_a_bare_phase_answers_the_phase_question(hook, project):
+    assert all(hook(prompt) for prompt in ("always lint before you commit", "save rule", "before pushing"))
+    assert "## Before pushing" in (project / "knowledge/triggers.md").read_text()
+
+
+DOUBT = "btw we dont force push here"
+STOPS = {
+    "claude": lambda said: {"hook_event_name": "Stop", "last_assistant_message": said},
+    "codex": lambda said: {"hook_event_name": "Stop", "last_assistant_message": said},
+    "gemini": lambda said: {"hook_event_name": "AfterAgent", "prompt": DOUBT, "prompt_response": said},
+}
+
+
+@pytest.mark.parametrize("host", STOPS)
+@pytest.mark.parametrize("prompt", [DOUBT, "Don't do that again, ever."])
+def test_the_agent_words_a_doubt_and_its_line_becomes_the_offer(hook, is_saved, host, prompt):
+    stop = {**PROMPTS[host], **STOPS[host]("Noted.\n\n**Rule to keep:** Never force-push.")}
+    assert hook(None, stop) == {}
+    asked = hook(prompt, PROMPTS[host])
+    assert (asked.keys(), "Rule to keep: <" in str(asked)) == ({"hookSpecificOutput"}, True)
+    offered = hook(None, stop)
+    assert (offered.keys(), '"Never force-push."' in offered["systemMessage"]) == ({"systemMessage"}, True)
+    assert (hook(None, stop), is_saved()) == ({}, False)
+    hook("save rule", PROMPTS[host])
+    assert is_saved()
+
+
+def test_without_a_stop_event_the_line_is_offered_at_the_next_prompt(hook, after, is_saved):
+    line = "Rule to keep: Never force-push."
+    assert hook("fix the header", **after(line)) == {}
+    hook(DOUBT)
+    assert "Want me" in hook("yes", **after(line))["systemMessage"]
+    assert not is_saved()
+    hook("save rule")
+    assert is_saved()
+
+
+def test_where_a_stop_shows_nothing_the_offer_comes_with_the_next_prompt(hook):
+    hidden = {"CLAUDE_CODE_ENTRYPOINT": "claude-vscode"}
+    hook(DOUBT, environment=hidden)
+    assert hook(None, {**BASE, **STOPS["claude"]("Rule to keep: Never force-push.")}, hidden) == {}
+    assert "has not seen this" in hook("go on", environment=hidden)["hookSpecificOutput"]["additionalContext"]
+
+
+@pytest.mark.parametrize(
+    ("line", "rule"),
+    [
+        ("> **Rule to keep**: Use `uv`.", "Use `uv`."), ("- `Rule to keep: Use uv.`", "Use uv."), ("**Rule to keep: Use uv**", "Use uv"),
+        ("### rule to keep: *Use uv.*", "Use uv."), ("Rule to keep: `uv` beats `pip`", "`uv` beats `pip`"),
+        ("Rule to keep: None.", None), ("Rule to keep: <one self-contained sentence>", None),
+        ("```\nRule to keep: Use uv.\n```", None), ("There is no rule to keep: it was a one-off.", None),
+    ],
+)  # fmt: skip
+def test_the_line_is_read_through_markdown(line, rule):
+    assert proposals(f"Done.\n{line}\n", load_policy()._compiled) == ([rule] if rule else [])
+
+
+def test_a_personal_setting_turns_the_note_off_and_the_person_is_asked(hook, lay_out):
+    lay_out({"~/.kmgraph/kmgrules.toml": "[override.agent]\nask = false"})
+    assert hook(DOUBT) == {}
+    assert "Can you complete" in hook("Don't do that again, ever.")["systemMessage"]
+    assert "Saved" in hook("save rule: Never force-push")["systemMessage"]
 
 
 def test_double_delivery_is_harmless(hook, project):
@@ -167,7 +264,7 @@ def test_the_same_reply_to_the_next_offer_is_no_second_delivery(hook):
 def test_lessons_are_offered_only_on_request_or_beside_a_rule(hook):
     assert hook("Figured it out, the cache was stale") == hook("update the docs") == {}
     assert "Lesson" in hook("capture a lesson: the cache was stale")["systemMessage"]
-    assert "[2]" in hook("figured it out — and from now on always invalidate on write")["systemMessage"]
+    assert "[2]" in hook("Figured it out: the cache was stale. From now on always invalidate on write")["systemMessage"]
 
 
 def test_the_start_supplies_rules_within_the_cap_and_says_what_did_not_fit(hook, lay_out):
@@ -235,9 +332,10 @@ def test_the_cache_changes_only_the_time(hook, lay_out, home):
     )
 
 
-def test_the_idle_path_imports_nothing_heavy(hook, project):
+@pytest.mark.parametrize("prompt", ["is the menu empty for you, or only when offline?", DOUBT])
+def test_silence_and_a_doubt_import_nothing_heavy(hook, project, prompt):
     hook("hello")
-    payload = json.dumps({**BASE, "cwd": str(project), "prompt": "is the menu empty for you, or only when offline?"})
+    payload = json.dumps({**BASE, "cwd": str(project), "prompt": prompt})
     done = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "kmgrules", "hook"], input=payload, capture_output=True, text=True
     )

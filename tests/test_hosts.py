@@ -32,7 +32,7 @@ def test_install_merges_is_idempotent_and_uninstall_gives_the_file_back(run, lay
     assert ("Already installed" in run("install", host).stdout, (project / file).read_bytes()) == (True, installed)
     assert (b'"timeout": 10000' in installed) == (host == "gemini")
 
-    on_prompt, on_start = commands_in(json.loads(installed))
+    on_prompt, on_start, _ = commands_in(json.loads(installed))
     done = subprocess.run(
         on_prompt,
         shell=True,
@@ -50,7 +50,7 @@ def test_user_level_follows_a_moved_folder_and_replaces_a_stale_command(run, tmp
     file = tmp_path / "hooks.json"
     file.write_text('{"hooks": {"SessionStart": [{"hooks": [{"command": "/old/kmgrules hook"}]}]}}')
     run("install", "codex", "--user", CODEX_HOME=str(tmp_path))
-    assert ("/old/" in file.read_text(), len(list(commands_in(json.loads(file.read_text()))))) == (False, 2)
+    assert ("/old/" in file.read_text(), len(list(commands_in(json.loads(file.read_text()))))) == (False, 3)
     run("uninstall", "codex", "--user", CODEX_HOME=str(tmp_path))
     assert not file.exists()
 
@@ -173,6 +173,17 @@ def test_scan_reads_only_what_was_typed_and_feeds_review(run, lay_out, project):
     assert run("scan", "nowhere").returncode == 1
 
 
+def test_scan_keeps_doubts_for_review(run, lay_out, at_terminal, project):
+    lay_out({"t.jsonl": lines(user("btw we dont use lodash here"), user("we dont use password=hunter2024"))})
+    assert "1 more may be rules" in run("scan", "t.jsonl").stdout
+    assert "lodash" not in run("review").stdout
+    assert (
+        'You said: "btw we dont use lodash here"'
+        in at_terminal("review", "--maybe", typing=["never use lodash", "yes"])[1]
+    )
+    assert "- Never use lodash." in (project / "knowledge/rules.md").read_text()
+
+
 def test_the_mcp_server_through_the_real_client(project):
     mcp = pytest.importorskip("mcp")
 
@@ -186,10 +197,14 @@ def test_the_mcp_server_through_the_real_client(project):
                 ("evaluate", {"text": "never force-push"}),
                 ("reply", {"text": "yes"}),
                 ("list", {}),
+                ("evaluate", {"text": "btw we dont use lodash"}),
+                ("propose", {"text": "Never use lodash."}),
             ]
             return [await client.call_tool(*call) for call in calls]
 
-    early, offered, saved, listed = asyncio.run(session())
+    early, offered, saved, listed, doubted, proposed = asyncio.run(session())
+    assert ("`propose`" in doubted.structured_content["note"], doubted.structured_content["message"]) == (True, "")
+    assert '"Never use lodash."' in proposed.structured_content["message"]
     assert (early.is_error, "no suggestion is waiting" in early.content[0].text) == (True, True)
     assert (offered.structured_content["suggestions"][0]["rule_preview"], offered.structured_content["written"]) == (
         "Never force-push.",

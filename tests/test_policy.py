@@ -140,6 +140,18 @@ def test_check_flags_failing_vacuous_unused_and_unreachable_rules(layer):
     ]
 
 
+def test_a_line_that_no_example_needs_fails_if_built_in_and_warns_in_a_layer(run, lay_out):
+    lay_out({"own.toml": "[trigger.mine]\nmatch = ['zork {x}', 'plugh {x}']\nfires = ['zork it all']"})
+    done = run("policy", "check", "own.toml")
+    assert (done.returncode, done.stderr) == (
+        0,
+        "warning: own.toml: trigger.mine.match[1]: no example needs this line: plugh {x}\n",
+    )
+    policy = load_policy("own.toml")._compiled
+    policy.origins["trigger.mine"] = "policies/triggers.toml"
+    assert ["trigger.mine.match[1]" in line for line in check(policy)] == [True]
+
+
 def test_the_presets_move_the_line_and_pass_their_check():
     strict, eager = load_policy("preset:strict"), load_policy("preset:eager")
     assert check(strict._compiled) == check(eager._compiled) == []
@@ -264,7 +276,7 @@ def test_check_reads_text_or_stdin_and_uses_the_projects_layer(run, lay_out):
 
 
 def test_commands_escape_control_characters_and_use_their_exit_codes(run, lay_out):
-    assert "\\x1b[2J" in run("check", "never run \x1b[2J [red]here[/red]").stdout
+    assert "\\x1b[2J" in run("check", "never run \x1b[2J] [red]here[/red]").stdout
     assert run("check", "--nope").returncode == 2
     assert run("policy", "check").returncode == 0
     lay_out({"bad.toml": "[trigger.mine]\nmatch = 'zork'\nfires = ['other']"})
@@ -285,14 +297,15 @@ def test_score_and_diff(run, lay_out):
         ("none", "hi", 5),
         ("unsure", "x", 1),
     ]
-    lay_out({"c.jsonl": "\n".join(json.dumps({"label": a, "text": b, "weight": c}) for a, b, c in rows)})
+    lay_out({"c.jsonl": "\n".join(json.dumps({"label": a, "text": b, "weight": c, "quotes": [b]}) for a, b, c in rows)})
     scored = json.loads(run("policy", "score", "c.jsonl", "--json", "--misses").stdout)
     assert (scored["precision"], scored["recall"], scored["false_alarms_per_1000"]) == (0.25, 0.5, 300)
+    assert [scored[name] for name in ("worded_right", "rules_worded", "reach", "load")] == [0.25, 0.5, 0.5, 4 / 11]
     assert (scored["rules"], scored["missed"][0]["text"]) == (
         {"trigger.always-never": {"right": 1, "wrong": 1}},
         "tabs",
     )
     changed = run("policy", "diff", "builtin", "preset:strict", "c.jsonl").stdout
-    assert "c.jsonl:3 [none] 'Always start small'\n  rule → silent" in changed
+    assert "c.jsonl:3 [none] 'Always start small'\n  rule → doubt" in changed
     assert "too weak, score 5 against a threshold of 7" in changed
     assert changed.endswith("1 message changes outcome.\n")

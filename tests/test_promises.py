@@ -81,6 +81,13 @@ def test_an_export_of_version_1_loads_whole_but_pins_no_protocol(tmp_path):
     assert kmgrules.evaluate("never force-push", policy=policy)
 
 
+def test_a_layer_that_is_older_than_a_built_in_id_keeps_its_own():
+    policy = kmgrules.load_policy(
+        {"format": 1, "trigger": {"cue-habit": {"match": "zork {x}"}}, "words": {"must": "must"}}
+    )
+    assert kmgrules.evaluate("zork it all", policy=policy)
+
+
 def test_every_id_of_version_1_can_still_be_named():
     export = tomllib.loads(gzip.decompress((FORMATS / "export-1.toml.gz").read_bytes()).decode())
     sections = {name: entries for name, entries in export.items() if isinstance(entries, dict)}
@@ -124,7 +131,7 @@ def test_patch_record_version_1(project):
 
 def test_state_from_a_newer_version_is_left_alone(stored):
     path = stored("offers-1.json", "offers.json")
-    path.write_text(newer := re.sub(r'"format": 1', '"format": 2', path.read_text()))
+    path.write_text(newer := re.sub(r'"format": 1', '"format": 99', path.read_text()))
     with pytest.raises(kmgrules.InputError, match="newer kmgrules"):
         kmgrules.Conversation().hear("never force-push")
     assert path.read_text() == newer

@@ -268,6 +268,17 @@ def test_add_without_a_terminal(run, project):
     assert run("list").stdout == "knowledge/rules.md\n     3  Use tabs for indenting.\n"
 
 
+def test_review_can_edit_explain_quit_and_skip_the_rest(at_terminal, run, project):
+    for text in ("never force-push", "never amend commits", "always sign tags"):
+        Conversation().hear(text)
+    code, shown = at_terminal("review", typing=["help", "edit", "No force pushes", "yes", "quit"])
+    assert (code, "skip the rest" in shown, "Always sign" in shown) == (0, True, False)
+    assert (project / "knowledge/rules.md").read_text().endswith("- No force pushes.\n")
+    assert run("review").stdout.count("Want me") == 2
+    assert "2 declined" in at_terminal("review", typing=["skip the rest"])[1]
+    assert run("add", "Use pnpm", "--yes").returncode == 0
+
+
 def test_add_and_review_on_a_terminal(at_terminal, run, project):
     code, shown = at_terminal("add", RULE, typing=["what?", "agents"])
     assert (code, f"+- {RULE}" in shown, RULE in (project / "AGENTS.md").read_text()) == (0, True, True)

@@ -10,7 +10,7 @@ from kmgrules._conversation import saving
 from kmgrules._conversation.desk import Desk
 from kmgrules._conversation.dialogue import Do
 from kmgrules._draft.draft import Draft
-from kmgrules._draft.placing import retarget, route
+from kmgrules._draft.placing import given, retarget
 from kmgrules._draft.replies import read_reply
 from kmgrules._draft.suggestion import present, question_text
 from kmgrules._draft.wording import preview
@@ -53,7 +53,7 @@ def add(
 
 def _draft(text: str, to: str | None, site: Site) -> Draft:
     check_savable(text, site.policy)
-    draft = route(Draft(kind=Kind.RULE, quote=text, text=preview(text, site.policy)), site)
+    draft = given(Draft(kind=Kind.RULE, quote=text, text=""), preview(text, site.policy), site)
     if to is None:
         return draft
     answer = read_reply(to, site.policy)

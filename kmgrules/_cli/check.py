@@ -25,5 +25,7 @@ def check(
     if as_json:
         say_json(result.to_dict() | ({"explanation": result.explain()} if explain else {}))
     else:
-        blocks = [one.render() for one in result.suggestions] + [result.explain()] * explain
+        blocks = [one.render() for one in result.suggestions]
+        blocks += [policy._compiled.say("check-doubt", quote=doubt.quote) for doubt in result.doubts]
+        blocks += [result.explain()] * explain
         say("\n\n".join(blocks) or policy._compiled.say("check-nothing"))

@@ -87,7 +87,7 @@ def hook() -> None:
 
 
 def mcp() -> None:
-    """Serve evaluate, reply and list over MCP, on standard input and output."""
+    """Serve evaluate, propose, reply and list over MCP, on standard input and output."""
     if not find_spec("mcp"):
         raise KmgrulesError(Site.around().policy.say("needs-mcp"))
     from kmgrules._hosts.mcp_server import server

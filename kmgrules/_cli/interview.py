@@ -13,18 +13,31 @@ from kmgrules._draft.draft import Draft
 from kmgrules._errors import KmgrulesError
 from kmgrules._workspace.site import Site
 
+_COMMANDS = ("edit", "help", "quit", "skip-the-rest")
 
-def converse(draft: Draft, site: Site, key: str = "") -> None:
-    """An empty answer leaves the offer for later."""
+
+def converse(draft: Draft, site: Site, key: str = "") -> str:
+    """An empty answer leaves the offer for later. Returns "quit" or "skip-the-rest" if that was the answer."""
+    words = site.policy.say
     with suppress(KmgrulesError):  # what is in the way is said when the person answers
         if draft.file and (diff := saving.plan(draft, Do.SAVE, site).edits.diff()):
             say(diff)
     desk = Desk(site, f"terminal-{os.getpid()}")
     say((outcome := desk.ask(draft, key)).message)
+    commands = {word: name for name in _COMMANDS for word in words(f"review-reply-{name}").split(", ")}
     while outcome.suggestions:
-        if not (answer := ask(">")):
-            say(site.policy.say("review-left") if desk.leave() else "")
+        answer = ask(">")
+        command = "quit" if answer is None else commands.get(answer.lower(), "")
+        if command == "help":
+            say(words("review-help"))
+        elif command == "edit":
+            if new := ask(words("review-edit"), start=outcome.suggestions[0].rule_preview):
+                say((outcome := desk.reword(new)).message)
+        elif answer and not command:
+            say((outcome := desk.reply(answer)).message)
+        else:
+            say(words("review-left") if desk.leave() and command != "skip-the-rest" else "")
             if outcome.has_failed:
                 raise Exit(1)
-            return
-        say((outcome := desk.reply(answer)).message)
+            return command
+    return ""

@@ -44,7 +44,9 @@ def check(layers: Layers = None) -> None:
     """Run every rule's examples, and flag unused and unreachable rules."""
     from kmgrules._tuning import examples
 
-    if failures := examples.check(policy_from(layers)._compiled):
+    policy = policy_from(layers)._compiled
+    warn(*(f"warning: {line}" for line in examples.unexercised(policy, built_in=False)))
+    if failures := examples.check(policy):
         warn(*failures)
         raise Exit(1)
     say("The policy is sound: every example passes, and every rule is in use.")
@@ -75,13 +77,9 @@ def score(
     misses: Annotated[bool, Option("--misses", help="List the missed rules and the false alarms.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Measure precision and recall on labelled messages."""
+    """Measure precision, recall, wording, reach and load on labelled messages."""
     total = corpus.score(with_progress(corpus.read_corpus(file), "Scoring"), policy_from(layers)._compiled)
-    figures = {
-        "precision": total.precision,
-        "recall": total.recall,
-        "false_alarms_per_1000": total.false_alarms_per_1000,
-    }
+    figures = total.figures()
     rules = {
         rule: (total.right_by_rule[rule], total.wrong_by_rule[rule])
         for rule in sorted(total.right_by_rule + total.wrong_by_rule)
@@ -94,7 +92,8 @@ def score(
         return
     say(f"{total.rows} rows: {total.found} found, {len(total.missed)} missed, {len(total.false_alarms)} false alarms")
     for name, value in figures.items():
-        say(f"{name.replace('_', ' ').replace('1000', '1,000')}: {'n/a' if value is None else f'{value:.2f}'}")
+        shape = ".1%" if name == "load" else ".2f"
+        say(f"{name.replace('_', ' ').replace('1000', '1,000')}: {'n/a' if value is None else format(value, shape)}")
     if total.scopes_given:
         say(f"scope agrees: {total.scopes_agreed} of {total.scopes_given}")
     say(f"\n{'right':>6}{'wrong':>6}  rule")
@@ -128,4 +127,4 @@ def diff(
 
 
 def _outcome(result: Result) -> str:
-    return ", ".join(one.kind for one in result.suggestions) or "silent"
+    return ", ".join(one.kind for one in result.suggestions) or ("doubt" if result.doubts else "silent")

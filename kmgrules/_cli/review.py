@@ -7,6 +7,7 @@ from typer import Option
 from kmgrules._cli.interview import converse
 from kmgrules._cli.terminal import has_terminal, say, warn
 from kmgrules._conversation.desk import Desk
+from kmgrules._conversation.status import Status
 from kmgrules._draft.placing import refreshed
 from kmgrules._draft.suggestion import present
 from kmgrules._workspace.site import Site
@@ -14,21 +15,27 @@ from kmgrules._workspace.site import Site
 
 def review(
     declined: Annotated[bool, Option("--declined", help="Go through the ones that you said no to.")] = False,
+    maybe: Annotated[bool, Option("--maybe", help="Go through the sentences that scan was unsure of.")] = False,
 ) -> None:
     """Answer the suggestions that are waiting in this project. Without a terminal, list them."""
     desk = Desk(site := Site.around())
-    chosen = desk.stored(declined=declined)
+    status, words = Status.DECLINED if declined else Status.MAYBE if maybe else Status.OPEN, site.policy.say
+    chosen = desk.stored(status)
     warn(*desk.take_notices())
     if not chosen:
-        say(site.policy.say("review-none-declined" if declined else "review-none"))
+        say(words("review-none-declined" if declined else "review-none"))
     elif has_terminal():
-        say(site.policy.say("review-intro"))
-    for key, draft in chosen.items():
+        say(words("review-intro"))
+    for at, (key, draft) in enumerate(chosen.items()):
         site = site.fresh()
-        if has_terminal():
-            converse(refreshed(draft, site), site, key)
-        else:
+        if not draft.text:
+            say(words("review-said", quote=draft.quote))
+        if not has_terminal():
             say(present(refreshed(draft, site), site).render())
+        elif command := converse(refreshed(draft, site), site, key):
+            desk.decline([*chosen][at:] if command == "skip-the-rest" else ())
+            break
         say()
-    if not declined and (count := len(desk.stored(declined=True))):
-        say(site.policy.say("review-declined", count=count))
+    for other in (Status.MAYBE, Status.DECLINED):
+        if other is not status and (count := len(desk.stored(other))):
+            say(words(f"review-{other}", count=count))

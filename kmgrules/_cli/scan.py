@@ -22,7 +22,7 @@ def scan(
     files = scanning.transcript_files(paths or [], site)
     with progress("Reading transcripts", sum(file.stat().st_size for file in files)) as advance:
         findings = scanning.scan(files, paths or [], site, advance)
-    waiting = scanning.queue_for_review(findings, site)
+    waiting, maybe = scanning.queue_for_review(findings, site)
     warn(*findings.warnings)
     turns, bad_lines = sum(file.turns for file in findings.files), sum(file.bad_lines for file in findings.files)
     if as_json:
@@ -31,7 +31,13 @@ def scan(
             for one in findings.rules
         ]
         say_json(
-            {"rules": rules, "turns": turns, "bad_lines": bad_lines, "files": [asdict(file) for file in findings.files]}
+            {
+                "rules": rules,
+                "doubts": maybe,
+                "turns": turns,
+                "bad_lines": bad_lines,
+                "files": [asdict(file) for file in findings.files],
+            }
         )
         return
     for stated in findings.rules:
@@ -40,3 +46,5 @@ def scan(
     say(site.policy.say("scan-totals", files=len(files), turns=turns, bad_lines=bad_lines, rules=len(findings.rules)))
     if waiting or not files:
         say(site.policy.say("scan-waiting" if waiting else "scan-no-files", count=waiting))
+    if maybe:
+        say(site.policy.say("scan-maybe", count=maybe))

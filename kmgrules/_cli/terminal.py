@@ -4,7 +4,7 @@ import json
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sized
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Annotated, TypeVar
 
@@ -40,10 +40,14 @@ def has_terminal() -> bool:
     return bool(sys.stdin and sys.stdin.isatty())
 
 
-def ask(question: str) -> str | None:
-    """The answer, or None if nobody is there to give one."""
+def ask(question: str, start: str = "") -> str | None:
+    """The answer, or None if nobody is there to give one. Where lines can be edited, it begins as `start`."""
     if not has_terminal():
         return None
+    with suppress(ImportError):
+        import readline
+
+        readline.set_startup_hook(lambda: readline.insert_text(printable(start)))
     try:
         return input(f"{printable(question)} ").strip()
     except EOFError:

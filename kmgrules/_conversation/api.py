@@ -50,6 +50,10 @@ class Conversation:
         """Take text that is known to answer the open suggestions. If it is not understood, they are asked again."""
         return _turn(self._desk().reply(text))
 
+    def propose(self, text: str) -> Turn:
+        """Offer a rule that someone else has worded, such as an agent that was shown a doubt. Saves nothing."""
+        return _turn(self._desk().propose(text))
+
     def _desk(self) -> Desk:
         return Desk(Site(compiled(self._policy), Workspace(self._root, self._home)), self._name)
 

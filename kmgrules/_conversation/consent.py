@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from kmgrules._conversation.dialogue import Do, Move
+from kmgrules._conversation.marks import SAME_DELIVERY
 from kmgrules._conversation.offers import Offer
 from kmgrules._draft.draft import Draft
 from kmgrules._draft.replies import read_reply
@@ -13,8 +14,6 @@ from kmgrules._matching.letters import pieces
 from kmgrules._policy.choices import Ask
 from kmgrules._workspace.site import Site
 
-_SAME_DELIVERY = 3.0  # seconds within which the same text, with no id, is taken for the same prompt
-
 
 class Channel(NamedTuple):
     """What a host knows about a prompt."""
@@ -22,7 +21,7 @@ class Channel(NamedTuple):
     previous: str  # the agent's last turn, if the transcript has it
     delivery: str  # the host's id for the prompt
     is_shown: bool  # the host displays what kmgrules says
-    reaches_anyone: bool
+    reaches_agent: bool
 
 
 def is_second_delivery(prompt: str, offers: Iterable[Offer]) -> bool:
@@ -32,20 +31,24 @@ def is_second_delivery(prompt: str, offers: Iterable[Offer]) -> bool:
     if not (latest := max(own, key=lambda offer: offer.time, default=None)):
         return False
     _, last_text, last_delivery = latest.prompt.split(" ", 2)
-    is_same = last_delivery == delivery if last_delivery and delivery else time.time() - latest.time < _SAME_DELIVERY
+    is_same = last_delivery == delivery if last_delivery and delivery else time.time() - latest.time < SAME_DELIVERY
     return last_text == text and is_same
 
 
 def counts(text: str, draft: Draft, move: Move, channel: Channel, site: Site) -> bool:
     """It only matters if the reply would write."""
-    if move.do in (Do.ASK, Do.DECLINE, Do.GIVE_UP, Do.NO_TRIGGER):
+    if move.do in (Do.ASK, Do.ASK_AGAIN, Do.DECLINE, Do.GIVE_UP, Do.NO_TRIGGER):
         return True
     policy, model, previous = site.policy, site.policy.model, channel.previous
     answer = read_reply(text, policy)
+    if move.is_reworded:
+        return policy.occurs(model.consent.late, text)
     is_named = text.lower().strip(".!") in model.layout.shortcuts + model.layout.capture_shortcuts
     is_asked_for = draft.question and draft.question.ask not in (Ask.SCOPE, Ask.SOFT_PLATFORM)
     if not (answer and answer.is_bare) and (is_named or is_asked_for or policy.occurs(model.consent.for_us, text)):
         return True
+    if policy.occurs(model.consent.go_ahead, text):
+        return False
     ours = {tuple(pieces(line)) for line in policy.reader.split(prompt_for(draft, site))}
     said = {line: tuple(pieces(line)) for line in policy.reader.split(previous)}
     others = [line for line, words in said.items() if words not in ours]

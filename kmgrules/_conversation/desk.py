@@ -1,21 +1,25 @@
 """Take what happened, and return what to show. The hook, MCP, the commands and the library all come through here."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from attrs import evolve
 
-from kmgrules._conversation import consent
+from kmgrules._conversation import agent, consent
 from kmgrules._conversation.consent import Channel
+from kmgrules._conversation.dialogue import Do, Move, next_move
+from kmgrules._conversation.marks import Marks
 from kmgrules._conversation.offers import Offer, Offers, key_of
-from kmgrules._conversation.records import Status
-from kmgrules._conversation.sitting import Outcome, Sitting
+from kmgrules._conversation.sitting import LONGEST_LEAD, Outcome, Sitting
+from kmgrules._conversation.status import Status
 from kmgrules._draft.draft import Draft
 from kmgrules._draft.pipeline import read
+from kmgrules._draft.placing import given
 from kmgrules._draft.questions import COMPLETE, OnlyWhen, WhichReferent
+from kmgrules._draft.replies import Answer, read_reply
+from kmgrules._draft.wording import as_sentence
 from kmgrules._errors import KmgrulesError, check_message
-from kmgrules._places import short_key, waiting_mark
+from kmgrules._places import short_key
 from kmgrules._vocabulary import Kind
 from kmgrules._workspace.site import Site
 from kmgrules._workspace.state import PATIENCE, State
@@ -26,6 +30,7 @@ class Desk:
 
     def __init__(self, site: Site, name: str = "", patience: float = PATIENCE) -> None:
         self.site, self._name, self._state = site, name, State(site, patience)
+        self._marks = Marks(str(site.workspace.root), str(site.workspace.home), name)
 
     def take_notices(self) -> list[str]:
         """What has been repaired or set aside, and not yet said."""
@@ -43,59 +48,126 @@ class Desk:
                 if not sitting.written:  # a write that has landed must still be confirmed
                     raise
 
-    def _drafts(self, text: str, turns: Sequence[str], facts: frozenset[str] = frozenset()) -> list[Draft]:
+    def _read(self, text: str, turns: Sequence[str], facts: frozenset[str] = frozenset()) -> tuple[list[Draft], bool]:
+        """What could be offered, and whether there is a doubt."""
         check_message(text)
-        return [draft for draft in read(text, turns, self.site, facts)[1] if draft.kind is not Kind.DOC_UPDATE]
+        detected, drafts = read(text, turns, self.site, facts)
+        return [draft for draft in drafts if draft.kind is not Kind.DOC_UPDATE], bool(detected and detected.doubts)
+
+    def _proposed(self, text: str) -> Draft:
+        check_message(text)
+        sentence = as_sentence(text, self.site.policy)
+        is_rule = self.site.policy.occurs(self.site.policy.model.agent.instruction, sentence)
+        draft = given(Draft(kind=Kind.RULE if is_rule else Kind.CAPTURE, quote=text, text=""), sentence, self.site)
+        return evolve(draft, kind=Kind.RULE) if draft.is_rule(self.site.policy) else draft
 
     def notice(self, text: str, turns: Sequence[str]) -> Outcome:
-        """A message that is known not to be a reply."""
+        """A message that an agent passes on, and that is known not to be a reply."""
+        drafts, has_doubt = self._read(text, turns)
+        worded = [draft for draft in drafts if draft.text or not self.site.policy.model.agent.ask]
         with self._sitting() as sitting:
-            sitting.offer(self._drafts(text, turns))
+            sitting.offer(worded)
+            is_asked = self.site.policy.model.agent.ask and not worded and (drafts or has_doubt)
+            return evolve(sitting.outcome(), note=self.site.policy.say("mcp-note") if is_asked else "")
+
+    def propose(self, text: str) -> Outcome:
+        """A rule that someone else has worded becomes an offer."""
+        draft = self._proposed(text)
+        with self._sitting() as sitting:
+            sitting.offer([draft])
             return sitting.outcome()
 
     def reply(self, text: str) -> Outcome:
         """Text that is known to be an answer."""
         check_message(text)
         with self._sitting() as sitting:
+            sitting.take_late(text)
             if not sitting.act(sitting.moves(text, is_surely_a_reply=True)) and sitting.waiting:
                 sitting.say("not-understood")
             return sitting.outcome()
 
+    def reword(self, text: str) -> Outcome:
+        """Show what is waiting again, in these words."""
+        with self._sitting() as sitting:
+            moves = (
+                (one, next_move(one.draft, text, Answer(wording=text), self.site, False)) for one in sitting.waiting
+            )
+            sitting.act([(offer, move or Move(Do.ASK_AGAIN, offer.draft)) for offer, move in moves])
+            return sitting.outcome()
+
     def hear(self, text: str, turns: Sequence[str], facts: frozenset[str]) -> Outcome:
         """Whatever the person typed to kmgrules next."""
-        drafts = self._drafts(text, turns, facts)
+        drafts, _ = self._read(text, turns, facts)
         with self._sitting() as sitting:
+            is_for_us = sitting.take_late(text)
             asked = [offer.draft.question for offer in sitting.waiting]
             wants_words = any(question == COMPLETE or isinstance(question, WhichReferent) for question in asked)
-            if not sitting.act(sitting.moves(text, is_surely_a_reply=wants_words)):
-                sitting.offer(drafts)
+            is_request = any(draft.request for draft in drafts)
+            if not sitting.act(sitting.moves(text, is_surely_a_reply=wants_words and not is_request)):
+                self._move_on(sitting, text, drafts, is_for_us)
             return sitting.outcome()
+
+    def _move_on(self, sitting: Sitting, text: str, drafts: list[Draft], is_for_us: bool) -> None:
+        answer = read_reply(text, self.site.policy) if is_for_us else None
+        sitting.offer([self._proposed(answer.wording)] if answer and answer.wording else drafts)
+        if answer and not answer.wording:
+            sitting.say("nothing-to-answer")
 
     def overhear(self, text: str, channel: Channel) -> Outcome:
         """A prompt that the person typed to their agent, which may or may not be meant for kmgrules."""
-        workspace, say = self.site.workspace, self.site.policy.say
-        drafts = self._drafts(text, [channel.previous] * bool(channel.previous))
-        drafts = [one for one in drafts if not one.unasked or any(other.kind is Kind.RULE for other in drafts)]
-        if not drafts and not os.path.exists(waiting_mark(str(workspace.root), str(workspace.home), self._name)):
+        policy, marks = self.site.policy, self._marks
+        if marks.asked.is_fresh(short_key(text)):
             return Outcome()
-        with self._sitting(prompt := f"{short_key(self._name)} {short_key(text)} {channel.delivery}") as sitting:
-            if consent.is_second_delivery(prompt, sitting.offers.by_key.values()):
-                return Outcome()
-            moves = sitting.moves(text, is_surely_a_reply=False)
-            unsure = [offer for offer, move in moves if not consent.counts(text, offer.draft, move, channel, self.site)]
-            if any(not isinstance(offer.draft.question, OnlyWhen) for offer in unsure):
-                return Outcome(say("hook-unsure", reply=text))
-            if unsure or not sitting.act(moves):
-                sitting.offer(drafts)
-            outcome = evolve(sitting.outcome(), is_reply=bool(moves))
-            if not channel.reaches_anyone:
-                sitting.offer([])  # no prompt can answer it, so it goes straight to review
-            waiting = [offer.draft for offer in sitting.waiting if outcome.message]
-        if not moves and any(draft.file for draft in waiting):
-            return evolve(outcome, message=f"{outcome.message}\n{say('hook-how-to-reply')}")
-        if any(draft.question == COMPLETE for draft in waiting):
-            return evolve(outcome, message=f"{outcome.message}\n{say('hook-how-to-complete')}")
+        lines = agent.proposals(channel.previous, policy) if marks.asked.take() else []  # no stop event read them
+        drafts, has_doubt = self._read(text, [channel.previous] * bool(channel.previous))
+        drafts = [one for one in drafts if not one.unasked or any(other.kind is Kind.RULE for other in drafts)]
+        asks_agent = policy.model.agent.ask and channel.reaches_agent
+        worded = [draft for draft in drafts if draft.text or not asks_agent]
+        outcome = Outcome()
+        if worded or lines or marks.waiting or policy.occurs(policy.model.consent.late, text[:LONGEST_LEAD]):
+            with self._sitting(prompt := f"{short_key(self._name)} {short_key(text)} {channel.delivery}") as sitting:
+                if consent.is_second_delivery(prompt, sitting.offers.by_key.values()):
+                    return outcome
+                sitting.add([draft for draft in map(self._proposed, lines) if draft.text], is_seen=False)
+                outcome = self._answer_or_offer(sitting, text, worded, channel)
+        is_unworded = any(not one.text and not one.unasked for one in drafts) or (has_doubt and not worded)
+        return (
+            evolve(outcome, note=agent.note(text, policy, marks))
+            if asks_agent and is_unworded and not outcome.is_reply
+            else outcome
+        )
+
+    def _answer_or_offer(self, sitting: Sitting, text: str, drafts: list[Draft], channel: Channel) -> Outcome:
+        is_for_us = sitting.take_late(text)
+        moves = sitting.moves(text, is_surely_a_reply=False)
+        unsure = [offer for offer, move in moves if not consent.counts(text, offer.draft, move, channel, self.site)]
+        if any(move.is_reworded for _, move in moves) and unsure:
+            moves, unsure = [(offer, move._replace(do=Do.ASK)) for offer, move in moves], []
+        if any(not isinstance(offer.draft.question, OnlyWhen) for offer in unsure):
+            return Outcome(self.site.policy.say("hook-unsure", reply=text))
+        if not (is_reply := not unsure and sitting.act(moves)):
+            self._move_on(sitting, text, drafts, is_for_us and not sitting.waiting)
+        outcome = self._with_hint(evolve(sitting.outcome(), is_reply=is_reply))
+        if not (channel.is_shown or channel.reaches_agent):
+            sitting.offer([])  # no prompt can answer it, so it goes straight to review
         return outcome
+
+    def _with_hint(self, outcome: Outcome) -> Outcome:
+        """Where the agent hears the same prompts, say how to answer unmistakably."""
+        if not outcome.is_reply and any(one.target_file for one in outcome.suggestions):
+            return evolve(outcome, message=f"{outcome.message}\n{self.site.policy.say('hook-how-to-reply')}")
+        if any(not one.rule_preview for one in outcome.suggestions):
+            return evolve(outcome, message=f"{outcome.message}\n{self.site.policy.say('hook-how-to-complete')}")
+        return outcome
+
+    def hear_agent(self, reply: str, *, is_shown: bool) -> Outcome:
+        """The agent's reply to the last prompt. If the person cannot see the offer now, it waits for their next."""
+        lines = agent.proposals(reply, self.site.policy) if self._marks.asked.take() else []
+        if not (drafts := [draft for draft in map(self._proposed, lines) if draft.text]):
+            return Outcome()
+        with self._sitting() as sitting:
+            sitting.add(drafts, is_seen=is_shown)
+            return self._with_hint(sitting.outcome()) if is_shown else Outcome()
 
     def ask(self, draft: Draft, key: str = "") -> Outcome:
         """Open an offer whatever became of it before. `key` is that of a stored one."""
@@ -109,24 +181,31 @@ class Desk:
         with self._sitting() as sitting:
             left = sitting.waiting
             sitting.offer([])
-        return any(offer.status is Status.OPEN for offer in left)
+        return any(offer.status in (Status.OPEN, Status.MAYBE) for offer in left)
 
     def save(self, draft: Draft, show: Callable[[str], None]) -> str:
         """With consent given beforehand. `show` gets the change before it is made."""
         with self._sitting() as sitting:
             return sitting.save_unasked(draft, show)
 
-    def queue(self, drafts: Iterable[Draft]) -> int:
+    def queue(self, drafts: Iterable[Draft], status: Status = Status.OPEN) -> int:
         """For review. Returns how many of them wait there: one that was declined stays declined."""
         with self._sitting() as sitting:
-            queued = [sitting.offers.by_key.setdefault(key_of(draft), Offer(key_of(draft), draft)) for draft in drafts]
-        return sum(offer.status is Status.OPEN for offer in queued)
+            queued = [
+                sitting.offers.by_key.setdefault(key_of(draft), Offer(key_of(draft), draft, status)) for draft in drafts
+            ]
+        return sum(offer.status is status for offer in queued)
 
-    def stored(self, *, declined: bool) -> dict[str, Draft]:
-        """The unanswered offers, or the declined ones, by their keys."""
+    def decline(self, keys: Iterable[str]) -> None:
+        with self._sitting() as sitting:
+            for offer in filter(None, map(sitting.offers.by_key.get, keys)):
+                offer.status, offer.waiting_in = offer.status if offer.status is Status.SAVED else Status.DECLINED, None
+
+    def stored(self, status: Status) -> dict[str, Draft]:
+        """By their keys."""
         with self._state.locked():
             offers = Offers(self._state, self.site).by_key.values()
-        return {one.key: one.draft for one in offers if one.status is (Status.DECLINED if declined else Status.OPEN)}
+        return {one.key: one.draft for one in offers if one.status is status}
 
     def undo(self, is_approved: Callable[[str], bool]) -> str:
         from kmgrules._workspace.journal import Journal  # with the Markdown parser, too slow for a hook

@@ -1,13 +1,15 @@
 """What a reply means for one draft, given the question that is open. Nothing here writes."""
 
+import re
 from enum import Enum, auto
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from attrs import evolve
 
 from kmgrules._draft import wording
 from kmgrules._draft.draft import Draft
-from kmgrules._draft.placing import place, retarget, route, with_referent
+from kmgrules._draft.placing import given, place, retarget, with_referent
 from kmgrules._draft.questions import (
     Conflict,
     OnlyWhen,
@@ -21,15 +23,17 @@ from kmgrules._draft.replies import Answer
 from kmgrules._matching.letters import pieces
 from kmgrules._policy.choices import Action, Ask
 from kmgrules._policy.policy import Compiled
-from kmgrules._vocabulary import Scope
+from kmgrules._vocabulary import Kind, Scope
 from kmgrules._workspace.site import Site
 
 _LONGEST_CHOICE = 10  # words in a reply that picks an option, or names a situation, in the person's own words
+_FILE_OR_NUMBER = re.compile(r"\S*[./]\w\S*|\d{1,3}")
 _NEED_AN_ANSWER = (WhichPlatform, WhichPlatformFile, WhichSubfile)
 
 
 class Do(Enum):
     ASK = auto()
+    ASK_AGAIN = auto()
     SAVE = auto()
     SAVE_BESIDE = auto()
     SAVE_INSTEAD = auto()
@@ -43,6 +47,7 @@ class Move(NamedTuple):
     do: Do
     draft: Draft
     is_rerouted: bool = False
+    is_reworded: bool = False
 
 
 def next_move(draft: Draft, text: str, answer: Answer | None, site: Site, is_surely_a_reply: bool) -> Move | None:
@@ -51,6 +56,8 @@ def next_move(draft: Draft, text: str, answer: Answer | None, site: Site, is_sur
     match draft.question:
         case OnlyWhen():
             return _on_when(draft, text, action, policy, is_surely_a_reply)
+        case _ if answer and answer.wording:
+            return _reworded(draft, answer, site)
         case _ if action is Action.DECLINE:
             return Move(Do.DECLINE, draft)
         case Conflict() if action in (Action.KEEP_BOTH, Action.REPLACE):
@@ -58,9 +65,8 @@ def next_move(draft: Draft, text: str, answer: Answer | None, site: Site, is_sur
         case Plain(Ask.COMPLETE):
             if answer or not is_surely_a_reply:
                 return Move(Do.ASK, draft) if answer else None
-            return Move(
-                Do.ASK, route(evolve(draft, quote=text, text=wording.preview(text, policy), question=None), site)
-            )
+            words = wording.preview if draft.kind is Kind.RULE else wording.as_sentence
+            return Move(Do.ASK, given(evolve(draft, quote=text), words(text, policy), site))
         case WhichReferent(statements):
             return _on_referent(draft, statements, text, answer, site, is_surely_a_reply)
         case WhichSubfile(files) if file := _chosen(
@@ -71,12 +77,37 @@ def next_move(draft: Draft, text: str, answer: Answer | None, site: Site, is_sur
             dict.fromkeys(names, ""), text, answer, policy
         ):
             return Move(Do.SAVE, place(evolve(draft, platform=name), Scope.PLATFORM_SPECIFIC, site))
+        case WhichPlatformFile() if not answer and _is_instruction_file(
+            file := text.strip(" `\"'").removeprefix("./"), policy
+        ):
+            return Move(Do.SAVE, evolve(draft, scope=Scope.PLATFORM_SPECIFIC, file=file, question=None))
+        case WhichPlatform() | WhichPlatformFile() | WhichSubfile() if _FILE_OR_NUMBER.fullmatch(text.strip()) and not (
+            answer and answer.names_destination
+        ):
+            return Move(Do.ASK_AGAIN, draft)
     if answer and answer.names_destination:
         moved = retarget(draft, answer, site)
         return Move(Do.ASK if isinstance(moved.question, _NEED_AN_ANSWER) else Do.SAVE, moved, moved.file != draft.file)
     if action in (Action.ACCEPT, Action.KEEP_BOTH):  # "both" accepts two suggestions
         return Move(Do.SAVE if draft.file and not isinstance(draft.question, Conflict) else Do.ASK, draft)
     return None
+
+
+def _reworded(draft: Draft, answer: Answer, site: Site) -> Move:
+    """The person's words are kept as typed, and go where the offer said, if it said."""
+    text = wording.as_sentence(answer.wording, site.policy)
+    new = given(evolve(draft, quote=answer.wording, why=""), text, site)
+    if new.text and draft.scope and draft.file:
+        kept = evolve(draft, quote=new.quote, text=text, why="", question=None)
+        new = kept if draft.is_rule(site.policy) else place(kept, draft.scope, site)
+    is_ready = answer.action is Action.ACCEPT and new.file and not isinstance(new.question, _NEED_AN_ANSWER)
+    return Move(Do.SAVE if is_ready else Do.ASK, new, is_reworded=True)
+
+
+def _is_instruction_file(name: str, policy: Compiled) -> bool:
+    is_inside = re.fullmatch(r"(?:\.?\w[\w.-]*/)*\.?\w[\w.-]*", name) and ".git" not in name.lower().split("/")
+    own_name = name.rpartition("/")[2].lower()
+    return bool(is_inside) and any(fnmatchcase(own_name, pattern) for pattern in policy.model.files.instruction_names)
 
 
 def _on_when(draft: Draft, text: str, action: Action | None, policy: Compiled, is_surely_a_reply: bool) -> Move | None:

@@ -1,21 +1,25 @@
 """What has been offered in a project, and what became of it."""
 
-import os
 import time
+from collections.abc import Callable
+from typing import TypeVar
 
-from attrs import Factory, define, evolve
+from attrs import Factory, asdict, define, evolve
 
-from kmgrules._conversation.records import DraftRecord, OfferRecord, OffersRecord, Status
+from kmgrules._conversation.marks import Marks
+from kmgrules._conversation.records import DraftRecord, OfferRecord, OffersRecord
+from kmgrules._conversation.status import Status
 from kmgrules._draft.draft import Draft
 from kmgrules._draft.questions import COMPLETE, WhichReferent
 from kmgrules._errors import MAX_RULE_CHARACTERS
-from kmgrules._places import short_key, waiting_mark
+from kmgrules._places import short_key
 from kmgrules._policy.policy import Compiled
 from kmgrules._rulebook.terms import wording_of
 from kmgrules._workspace.safe_text import holds_secret
 from kmgrules._workspace.site import Site
 from kmgrules._workspace.state import State
 
+_T = TypeVar("_T")
 _FILE = "offers.json"
 
 
@@ -27,6 +31,9 @@ class Offer:
     waiting_in: str | None = None  # the conversation whose next message may answer it
     prompt: str = ""  # a key of the message that last moved it on, to tell a second delivery of that message
     time: float = Factory(time.time)
+    number: int = 0  # as it was shown among several
+    lapsed_in: str | None = None  # the conversation that moved on, where "save rule" still means it
+    is_seen: bool = True  # false until the person has been shown it
 
 
 def key_of(draft: Draft) -> str:
@@ -49,27 +56,29 @@ def storable(draft: Draft, policy: Compiled) -> Draft:
     )
 
 
+def _as(kind: Callable[..., _T], offer: Offer | OfferRecord, draft: Draft | DraftRecord) -> _T:
+    return kind(**{**asdict(offer, recurse=False), "draft": draft})
+
+
 class Offers:
     """Use only while the state is locked."""
 
     def __init__(self, state: State, site: Site) -> None:
         self._state, self._workspace = state, site.workspace
         self.by_key = {
-            one.key: Offer(one.key, one.draft.draft(), one.status, one.waiting_in, one.prompt, one.time)
+            one.key: _as(Offer, one, one.draft.draft())
             for one in (state.load(_FILE, OffersRecord) or OffersRecord([])).offers
         }
 
     def waiting_in(self, conversation: str) -> list[Offer]:
-        return [offer for offer in self.by_key.values() if offer.waiting_in == conversation]
+        waiting = (offer for offer in self.by_key.values() if offer.waiting_in == conversation)
+        return sorted(waiting, key=lambda offer: offer.number)
 
     def save(self, conversation: str) -> None:
-        records = [
-            OfferRecord(one.key, DraftRecord.of(one.draft), one.status, one.waiting_in, one.prompt, one.time)
-            for one in self.by_key.values()
-        ]
+        records = [_as(OfferRecord, one, DraftRecord.of(one.draft)) for one in self.by_key.values()]
         self._state.store(_FILE, OffersRecord(records))
-        mark = waiting_mark(str(self._workspace.root), str(self._workspace.home), conversation)
+        mark = Marks(str(self._workspace.root), str(self._workspace.home), conversation).waiting
         if self.waiting_in(conversation):
-            os.close(os.open(mark, os.O_CREAT | os.O_WRONLY, 0o600))
-        elif os.path.exists(mark):
-            os.remove(mark)
+            mark.set()
+        else:
+            mark.take()

@@ -1,10 +1,10 @@
 """The stored format of offers. It stands apart from `Draft`, which may change without changing it."""
 
-from enum import StrEnum
-from typing import Any
+from typing import Any, ClassVar
 
 from attrs import astuple, fields_dict, frozen
 
+from kmgrules._conversation.status import Status
 from kmgrules._draft import questions
 from kmgrules._draft.draft import Draft
 from kmgrules._policy.choices import Ask
@@ -12,12 +12,6 @@ from kmgrules._vocabulary import Kind, Scope
 
 _LISTING = (questions.WhichPlatform, questions.WhichPlatformFile, questions.WhichSubfile, questions.WhichReferent)
 _MAKERS: dict[Ask, Any] = {kind.ask: kind for kind in (*_LISTING, questions.Conflict)}
-
-
-class Status(StrEnum):
-    OPEN = "open"
-    SAVED = "saved"
-    DECLINED = "declined"
 
 
 @frozen(kw_only=True)
@@ -63,10 +57,15 @@ class OfferRecord:
     waiting_in: str | None
     prompt: str
     time: float
+    # Since format 2.
+    number: int = 0
+    lapsed_in: str | None = None
+    is_seen: bool = True
 
 
 @frozen
 class OffersRecord:
+    FORMAT: ClassVar[int] = 2
     offers: list[OfferRecord]
 
 

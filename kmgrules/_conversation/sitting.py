@@ -7,7 +7,7 @@ from attrs import evolve, frozen
 
 from kmgrules._conversation.dialogue import Do, Move, next_move
 from kmgrules._conversation.offers import Offer, Offers, key_of, storable
-from kmgrules._conversation.records import Status
+from kmgrules._conversation.status import Status
 from kmgrules._draft.draft import Draft
 from kmgrules._draft.questions import Conflict, OnlyWhen
 from kmgrules._draft.replies import Answer, read_reply
@@ -21,6 +21,7 @@ from kmgrules._workspace.safe_text import inert, why_not_savable
 from kmgrules._workspace.site import Site
 from kmgrules._workspace.state import State
 
+LONGEST_LEAD = 100
 Moves = list[tuple[Offer, Move]]
 
 
@@ -30,6 +31,7 @@ class Outcome:
     suggestions: tuple[Suggestion, ...] = ()  # those that await an answer, if they are being shown
     written: tuple[str, ...] = ()
     saved: tuple[str, ...] = ()  # the texts that are now in force
+    note: str = ""  # for the agent alone
     is_reply: bool = False
     has_failed: bool = False
 
@@ -50,21 +52,45 @@ class Sitting:
     def say(self, message: str, **values: object) -> None:
         self._said.append(self._policy.say(message, **values))
 
-    def offer(self, drafts: list[Draft]) -> None:
-        """Start on a new message. What was waiting stays in review, and nothing is offered a second time."""
-        repeated = {key_of(draft) for draft in drafts}
+    def offer(self, drafts: list[Draft], *, is_seen: bool = True) -> None:
+        """Start on a new message. What was waiting stays in review, and what was answered is not offered again."""
         for offer in self.waiting:
-            offer.waiting_in = self._name if offer.key in repeated and offer.status is Status.OPEN else None
+            if offer.is_seen:
+                offer.waiting_in, offer.lapsed_in = None, self._name if offer.status is Status.OPEN else None
+                offer.prompt, offer.time = self._prompt, time.time()
+            else:
+                self.ask(offer, offer.draft)
+        self.add(drafts, is_seen=is_seen)
+
+    def add(self, drafts: list[Draft], *, is_seen: bool = True) -> None:
         for draft in drafts:
             if self._is_new(draft) and self._is_savable(draft):
                 self.offers.by_key[key_of(draft)] = offer = Offer(key_of(draft), draft)
                 self.ask(offer, draft)
+                offer.is_seen = is_seen
+        for number, offer in enumerate(self.waiting if self._has_asked else (), 1):
+            offer.number = number
+
+    def take_late(self, text: str) -> bool:
+        """A reply that names the rule still means the last offers, however many prompts have come since."""
+        is_late = self._policy.occurs(self._policy.model.consent.late, text[:LONGEST_LEAD])
+        if not is_late or not read_reply(text, self._policy) or any(one.status is Status.OPEN for one in self.waiting):
+            return False
+        lapsed = [
+            one for one in self.offers.by_key.values() if one.lapsed_in == self._name and one.status is Status.OPEN
+        ]
+        for offer in self.waiting if lapsed else ():
+            offer.waiting_in = None
+        for offer in lapsed:
+            offer.waiting_in = self._name
+            self._said += [self._policy.say("late-reply", text=offer.draft.text)] * bool(offer.draft.text)
+        return True
 
     def _is_new(self, draft: Draft) -> bool:
         """A saved rule that has gone from its file, as after a change of branch, is new again."""
         known = self.offers.by_key.get(key_of(draft))
         if not known or known.status is not Status.SAVED or not known.draft.is_rule(self._policy):
-            return not known
+            return not known or known.status in (Status.OPEN, Status.MAYBE)
         path = self._site.workspace.path(known.draft.file or "")
         try:
             return not path.exists() or inert(known.draft.text) not in read_text(path, MAX_FILE_BYTES)
@@ -73,6 +99,7 @@ class Sitting:
 
     def moves(self, text: str, *, is_surely_a_reply: bool) -> Moves:
         addressed, answer = self._addressed(read_reply(text, self._policy) if self.waiting else None)
+        addressed = [offer for offer in addressed if offer.is_seen]
         moves = ((offer, next_move(offer.draft, text, answer, self._site, is_surely_a_reply)) for offer in addressed)
         return [(offer, move) for offer, move in moves if move]
 
@@ -81,16 +108,24 @@ class Sitting:
         waiting = self.waiting
         if not answer:
             return waiting, answer
-        if answer.option is not None and (answer.action or answer.names_destination):
-            numbered = [offer for number, offer in enumerate(waiting, 1) if number == answer.option]
+        if answer.option is not None and (answer.action or answer.names_destination or answer.wording):
+            numbered = [offer for at, offer in enumerate(waiting, 1) if (offer.number or at) == answer.option]
+            if not numbered:
+                self.say("no-such-offer", number=answer.option)
             return numbered, evolve(answer, option=None)
+        if answer.wording and len(unsaved := [offer for offer in waiting if offer.status is not Status.SAVED]) > 1:
+            self.say("which-to-reword", number=unsaved[0].number)
+            return [], answer
         wanted = RULE_FAMILIES if answer.family in RULE_FAMILIES else (answer.family,)
         return [offer for offer in waiting if offer.draft.target(self._policy).family in wanted] or waiting, answer
 
     def act(self, moves: Moves) -> bool:
         for offer, move in moves:
             offer.waiting_in, offer.prompt, offer.time = None, self._prompt, time.time()
-            if move.do is Do.ASK:
+            if move.do is Do.ASK_AGAIN:
+                self.say("not-understood")
+                self.ask(offer, move.draft)
+            elif move.do is Do.ASK:
                 if self._is_savable(move.draft):
                     self.ask(offer, move.draft)
             elif move.do in (Do.DECLINE, Do.GIVE_UP):
@@ -105,7 +140,7 @@ class Sitting:
                     # It stays answerable, so that the person can name another place.
                     self._has_failed, offer.waiting_in = True, self._name
                     self._said.append(str(error))
-        return bool(moves)
+        return bool(moves or self._said)
 
     def _save(self, offer: Offer, move: Move) -> None:
         from kmgrules._conversation import saving  # with the Markdown parser, too slow for a hook that only offers
@@ -124,6 +159,7 @@ class Sitting:
         self._said.append(saving.confirmation(planned.draft, self._site))
         if move.do is not Do.SAVE_TRIGGER:
             self._saved.append(offer.draft.text)
+            self._said += [f'"{offer.draft.text}"'] * move.is_reworded
             if offer.draft.is_rule(self._policy) and (phase := situation(offer.draft.text, self._policy)):
                 self.ask(offer, evolve(offer.draft, question=OnlyWhen(phase)))
 
@@ -144,8 +180,9 @@ class Sitting:
 
     def ask(self, offer: Offer, draft: Draft) -> None:
         offer.draft, offer.waiting_in = storable(draft, self._policy), self._name
-        offer.prompt, offer.time = self._prompt, time.time()
-        self._has_asked = True
+        offer.prompt, offer.time, offer.is_seen, self._has_asked = self._prompt, time.time(), True, True
+        for other in self.offers.by_key.values():
+            other.lapsed_in = None if other.lapsed_in == self._name else other.lapsed_in
 
     def _is_savable(self, draft: Draft) -> bool:
         if error := why_not_savable(draft.text, self._policy):
@@ -155,10 +192,14 @@ class Sitting:
 
     def outcome(self) -> Outcome:
         """Whenever one thing is asked, all that wait are listed, so that their numbers are the ones on screen."""
-        shown = [offer.draft for offer in self.waiting if self._has_asked or self._said]
-        prompts = [prompt_for(draft, self._site) for draft in shown]
+        shown = [offer for offer in self.waiting if self._has_asked or self._said]
+        prompts = [prompt_for(offer.draft, self._site) for offer in shown]
         if len(prompts) > 1:
-            prompts = [*(f"[{at}] {prompt}" for at, prompt in enumerate(prompts, 1)), self._policy.say("several")]
+            prompts = [f"[{one.number or at + 1}] {prompts[at]}" for at, one in enumerate(shown)]
+            prompts.append(self._policy.say("several"))
         notices, self._state.notices = self._state.notices, []
-        message, suggestions = "\n".join([*notices, *self._said, *prompts]), (present(one, self._site) for one in shown)
+        message, suggestions = (
+            "\n".join([*notices, *self._said, *prompts]),
+            (present(one.draft, self._site) for one in shown),
+        )
         return Outcome(message, (*suggestions,), (*self.written,), (*self._saved,), has_failed=self._has_failed)

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from kmgrules._matching.masks import Masker, line_openers
-from kmgrules._matching.sieve import Sieve
+from kmgrules._matching.sieve import Sieve, stored_sieve
 from kmgrules._policy.policy import Compiled, enabled, modifiers
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ class Option(NamedTuple):
 class Detector:
     def __init__(self, policy: Compiled) -> None:
         self._form, self._model = policy.form, policy.model
-        self.sieve = Sieve(policy.form["trigger sieve"])  # gives positions in `options`
+        self.sieve = stored_sieve(policy.form["trigger sieve"])  # gives positions in `options`
         self._modifiers: dict[str, dict[str, Modifier]] = {}
 
     @cached_property

@@ -1,8 +1,8 @@
 """Find the trigger hits in a message, and decide which of them fire.
 
 A hit runs from where its trigger matches to the end of the clause. It fires if its condition holds, no guard within
-reach cancels it, and its weight plus the evidence within reach comes to the threshold. Hits that do not fire are
-kept with the reason, so that `explain()` can account for silence. Rule order never matters.
+reach cancels it, and its weight plus the evidence within reach comes to the threshold. One that falls a little short
+is a doubt. The others are kept with the reason, so that `explain()` can account for silence. Rule order never matters.
 """
 
 from __future__ import annotations
@@ -20,13 +20,16 @@ from kmgrules._matching.steps import Match
 from kmgrules._policy.choices import Confidence, Reach
 from kmgrules._policy.policy import Compiled, signals, unexcused
 from kmgrules._policy.values import Condition, Pattern
+from kmgrules._vocabulary import Kind
 
 if TYPE_CHECKING:
     from kmgrules._policy.schema.detection import Modifier, Trigger
 
 JUST_ACTED = "just_acted"
 CERTAIN = 100
+_DOUBTED = (Kind.RULE, Kind.CAPTURE)
 _HITS_PER_SUGGESTION = 10  # several triggers often fire on one rule
+_PREVIOUS_CHARACTERS = 4000
 _MOST_EFFORT = 3000  # clauses tried and hits judged
 
 Shortlist = Callable[[Passage], Iterable[int]]  # the options worth trying on a sentence
@@ -41,7 +44,7 @@ class Hit:
         self.unmet = ""  # the id of the message that says what its trigger lacks
         self.cancelled_by: dict[str, Span] = {}
         self.evidence: dict[str, Span] = {}
-        self.fires = False
+        self.fires = self.is_doubt = False
 
 
 class Detected(NamedTuple):
@@ -50,15 +53,23 @@ class Detected(NamedTuple):
     threshold: int
     cut_at: int | None = None  # the character where a cap ended the search
 
+    @property
+    def doubts(self) -> list[Hit]:
+        """One for each sentence in which nothing is offered: its strongest."""
+        taken = {hit.passage for hit in self.hits if hit.fires and hit.trigger.kind is not Kind.DOC_UPDATE}
+        doubts = sorted(
+            (hit for hit in self.hits if hit.is_doubt and hit.passage not in taken), key=lambda hit: hit.score
+        )
+        strongest = sorted({hit.passage: hit for hit in doubts}.values(), key=lambda hit: hit.span)
+        return strongest[: self.message.policy.model.detection.most_suggestions]
+
 
 def detect(text: str, previous: str, facts: frozenset[str], policy: Compiled, options: list[int]) -> Detected:
     """`options` are those that the policy's sieve lets through for the whole text."""
-    message, sieve, allowed = Message(text, policy), policy.derived(Detector).sieve, set(options)
+    message, sieve = Message(text, policy), policy.derived(Detector).sieve
 
     def shortlist(passage: Passage) -> Iterable[int]:
-        if len(message.passages) == 1:
-            return options
-        return [option for option in sieve.passing(passage.text) if option in allowed]
+        return options if len(message.passages) == 1 else sieve.passing(passage.text, options)
 
     detection = policy.model.detection
     return Evaluator(message, previous, facts, detection.threshold + detection.caution).run(shortlist)
@@ -110,20 +121,21 @@ class Evaluator:
                     yield from ((near, clause, match) for match in wanted.step.find(clause))
 
     def _judge(self, hit: Hit) -> Hit:
-        if hit.trigger.confidence is Confidence.MEDIUM and not self._just_acted(hit):
-            hit.unmet = "explain-not-just-acted"
-        elif not self._holds(hit.trigger.when, hit):
-            hit.unmet = "explain-when"
+        model, applies = self._policy.model, self._holds(hit.trigger.when, hit)
+        if not applies or (hit.trigger.confidence is Confidence.MEDIUM and not self._just_acted):
+            hit.unmet = "explain-not-just-acted" if applies else "explain-when"
         for name, rule in self._detector.modifiers_of(hit.name).items():
             span = self._reaches(name, rule, hit)
             if span is None or not self._holds(rule.when, hit):
                 continue
             if name.startswith("evidence."):
                 hit.evidence[name] = span
-                hit.score += self._policy.model.evidence[name.removeprefix("evidence.")].weight
+                hit.score += model.evidence[name.removeprefix("evidence.")].weight
             else:
                 hit.cancelled_by[name] = span
         hit.fires = not hit.unmet and not hit.cancelled_by and hit.score >= self._threshold
+        if applies and not hit.fires and hit.trigger.kind in _DOUBTED and hit.score >= model.detection.doubt_threshold:
+            hit.is_doubt = all(model.guard[name.removeprefix("guard.")].leaves_doubt for name in hit.cancelled_by)
         return hit
 
     def _reaches(self, name: str, rule: Modifier, hit: Hit) -> Span | None:
@@ -160,18 +172,17 @@ class Evaluator:
         if fact in model.signal:
             return signals(model.signal[fact], [hit.clause])
         if fact == JUST_ACTED:
-            return self._just_acted(hit)
+            return self._just_acted
         built_in = {"question": sentence.is_question, "list_item": sentence.is_item, "has_previous": self._previous}
         return fact in self._facts or bool(built_in.get(fact, model.facts.get(fact)))
 
-    def _just_acted(self, hit: Hit) -> bool:
-        if JUST_ACTED in self._facts or self._policy.model.facts[JUST_ACTED]:
-            return True
-        if "directive" not in hit.match.captures:
-            return bool(self._previous)  # "not like that" names no action: the previous turn is its referent
-        action = hit.clause.sentence.quote(*hit.match.captures["directive"])
-        return not self._previous_stems.isdisjoint(self._policy.stemmer.stems(action))
-
     @cached_property
-    def _previous_stems(self) -> set[str]:
-        return self._policy.stemmer.stems(self._previous)
+    def _just_acted(self) -> bool:
+        model = self._policy.model
+        if JUST_ACTED in self._facts or model.facts[JUST_ACTED]:
+            return True
+        sentences = self._policy.reader.sentences(self._previous[-_PREVIOUS_CHARACTERS:])
+        return any(
+            not one.is_question and model.detection.acted.step.occurs(self._policy.reader.whole(one))
+            for one in sentences
+        )

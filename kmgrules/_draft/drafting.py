@@ -1,6 +1,10 @@
-"""Turn the hits that fire into drafts: one for each rule, and one in all where a rule and a capture request meet."""
+"""Turn the hits that fire into drafts: one for each rule, and one in all where a rule and a capture request meet.
+
+A draft whose words would not stand alone has no text, and asks for it.
+"""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import chain, islice
 from typing import Any
 
@@ -10,11 +14,13 @@ from kmgrules._detect.evaluator import Hit
 from kmgrules._detect.message import Message, Passage
 from kmgrules._draft import wording
 from kmgrules._draft.draft import Draft
+from kmgrules._draft.extent import cut, rule_spans
 from kmgrules._draft.placing import route, with_referent
 from kmgrules._draft.questions import COMPLETE, WhichReferent
-from kmgrules._draft.referents import referents
+from kmgrules._draft.referents import Referents, referents
 from kmgrules._matching.letters import pieces
-from kmgrules._matching.sentence import Clause, Span
+from kmgrules._matching.sentence import Span
+from kmgrules._rulebook.terms import wording_of
 from kmgrules._vocabulary import Kind
 from kmgrules._workspace.site import Site
 
@@ -28,7 +34,6 @@ class Drafter:
         self._message, self._turns, self._site, self._policy = message, turns, site, site.policy
 
     def drafts(self, hits: list[Hit]) -> list[Draft]:
-        most = self._policy.model.detection.most_suggestions
         outranked = {kind for hit in hits for kind in self._policy.model.outranks.get(hit.trigger.kind, ())}
         hits = [hit for hit in hits if hit.trigger.kind not in outranked]
         rules = [hit for hit in hits if hit.trigger.kind is Kind.RULE]
@@ -40,15 +45,14 @@ class Drafter:
                 request = self._request(requests.pop(Kind.CAPTURE))
                 rules += [capture] * has_content
         taken = {hit.passage for hit in rules}
-        unique: dict[tuple[bytes, ...], Draft] = {}
-        others = (self._requested(hit, taken) for hit in requests.values())
-        for draft in chain(others, self._rules(rules, request)):
-            unique.setdefault(tuple(pieces(draft.text)), draft)
-            if len(unique) >= most:
+        unique: dict[str, Draft] = {}
+        for draft in chain((self._requested(hit, taken) for hit in requests.values()), self._rules(rules, request)):
+            unique.setdefault(wording_of(draft.text) or draft.kind, draft)
+            if len(unique) >= self._policy.model.detection.most_suggestions:
                 break
-        whole = [draft for draft in unique.values() if draft.question != COMPLETE]
-        context = self._context()
-        return [evolve(draft, context=context) for draft in whole or list(unique.values())[:1]]
+        # A rule that lacks its words is asked about only if no other can be offered.
+        has_rule = any(draft.text and draft.kind is Kind.RULE for draft in unique.values())
+        return [draft for draft in unique.values() if draft.text or draft.kind is not Kind.RULE or not has_rule]
 
     @staticmethod
     def _first_of_each_kind(hits: list[Hit]) -> dict[Kind, Hit]:
@@ -57,62 +61,16 @@ class Drafter:
             best.setdefault(hit.trigger.kind, hit)
         return best
 
-    def _rules(self, hits: list[Hit], request: str) -> Iterator[Draft]:
-        leads: dict[Clause, tuple[int, Hit]] = {}
-        # Where a trigger says where the rule starts, that beats the earliest match in the clause.
-        for hit in sorted(hits, key=lambda hit: (self._stated_at(hit) is None, hit.match.first)):
-            first = self._stated_at(hit)
-            if hit.clause not in leads:
-                leads[hit.clause] = (
-                    wording.lead_in(hit.clause, hit.match.first, self._policy) if first is None else first,
-                    hit,
-                )
-        ordered = sorted(leads.values(), key=lambda lead: lead[1].span)
-        for at, (first, hit) in enumerate(ordered):
-            if hit.trigger.introduces and (items := self._message.introduced_by(hit.passage)):
-                yield from (self._rule(hit, item.span, "", request) for item in items)
-                continue
-            sentence, stop = hit.clause.sentence, hit.passage.end
-            if at + 1 < len(ordered):
-                following = ordered[at + 1][1].clause
-                stop = min(stop, following.sentence.spans[following.first][0])
-            first = min(first, hit.clause.last - 1)
-            stated = wording.extent(sentence, first, max(first + 2, self._fixed_words_end(hit)), stop, self._policy)
-            span = stated.start, self._with_qualifier(hit.passage, stated.end)
-            why = stated.why or self._antecedent(self._message.text[slice(*span)], hit.passage)
-            yield self._rule(hit, span, why, request)
-
-    @staticmethod
-    def _fixed_words_end(hit: Hit) -> int:
-        """The rule is not cut short inside the words that its trigger spells out."""
-        open_ended = [first + 2 for first, last in hit.match.captures.values() if last == hit.clause.last]
-        return min(open_ended, default=hit.match.last)
-
-    @staticmethod
-    def _stated_at(hit: Hit) -> int | None:
-        span = hit.match.captures.get("rule") or hit.match.captures.get("content")
-        return span[0] if span else None
-
-    def _with_qualifier(self, passage: Passage, end: int) -> int:
-        """ "Never push. Unless I say so." is one rule."""
-        following, words = next(self._message.after(passage), None), self._policy.model.wording
-        if not following or self._message.text[end : passage.end].strip():
-            return end
-        is_wrapped = self._message.text[end : following.start] in ("\n", "\r\n", " \n") and following.text[0].islower()
-        patterns = [words.continues, words.wraps] if is_wrapped else [words.continues]
-        return following.end if any(self._policy.occurs(pattern, following.text) for pattern in patterns) else end
-
-    def _antecedent(self, quote: str, passage: Passage) -> str:
-        """ "Never bump it" means little without the sentence before it."""
-        is_dangling = passage.number and self._policy.occurs(self._policy.model.wording.dangling, quote)
-        return self._message.passages[passage.number - 1].text[-_CONTEXT_CHARACTERS:] if is_dangling else ""
-
     def _draft(self, hit: Hit, span: Span, **more: Any) -> Draft:
-        return Draft(quote=self._message.text[slice(*span)], span=span, trigger=hit.name, score=hit.score, **more)
+        quote = self._message.text[slice(*span)]
+        return Draft(quote=quote, span=span, trigger=hit.name, score=hit.score, context=self._context, **more)
 
-    def _rule(self, hit: Hit, span: Span, why: str, request: str) -> Draft:
-        text = wording.preview(self._message.text[slice(*span)], self._policy)
-        return route(self._draft(hit, span, kind=Kind.RULE, text=text, why=why, request=request), self._site)
+    def _rules(self, hits: list[Hit], request: str) -> Iterator[Draft]:
+        policy = self._policy
+        for hit, span, why, is_whole in rule_spans(hits, self._message):
+            text = wording.preview(self._message.text[slice(*span)], policy) if is_whole else ""
+            text = text if not wording.is_fragment(text, policy) and wording.stands_alone(text, policy) else ""
+            yield route(self._draft(hit, span, kind=Kind.RULE, text=text, why=why, request=request), self._site)
 
     @staticmethod
     def _request(hit: Hit) -> str:
@@ -120,52 +78,53 @@ class Drafter:
         return hit.clause.sentence.quote(hit.match.first, content[0] if content else hit.clause.last)
 
     def _requested(self, hit: Hit, taken: set[Passage]) -> Draft:
-        message, kind = self._message, hit.trigger.kind
-        draft = self._draft(hit, hit.span, kind=kind, text="", request=self._request(hit), unasked=hit.trigger.unasked)
+        message, kind, span, ends = self._message, hit.trigger.kind, hit.span, self._policy.model.wording.request_ends
+        if content := hit.match.captures.get("content"):
+            start, end = hit.clause.sentence.span(*content)
+            if hit.passage not in taken and not content[0] + 1 < content[1] < hit.clause.last:
+                end = cut(hit.clause.sentence, content[0], content[0] + 2, hit.passage.end, ends)[0][1]
+            span, found = (span[0], end), Referents((message.text[start:end],), True)
+        draft = self._draft(hit, span, kind=kind, text="", request=self._request(hit), unasked=hit.trigger.unasked)
         if kind is Kind.DOC_UPDATE:
             return evolve(draft, text=wording.as_sentence(draft.quote, self._policy))
-        if content := hit.match.captures.get("content"):
-            is_closed = hit.passage in taken or content[0] + 1 < content[1] < hit.clause.last
-            stop = hit.clause.sentence.span(*content)[1] if is_closed else hit.passage.end
-            quote = message.text[hit.span[0] : stop].rstrip()
-            draft = evolve(draft, quote=quote, span=(hit.span[0], hit.span[0] + len(quote)))
-            options = [message.text[hit.clause.sentence.span(*content)[0] : stop]]
-        elif items := message.introduced_by(hit.passage):
-            options = ["; ".join(item.text.rstrip(".;") for item in items)]
-        else:
-            nearby = [
-                passage
-                for passage in message.passages[: hit.passage.number + 3]
-                if passage not in taken and (passage is not hit.passage or hit.trigger.unasked)
-            ]
-            options = (
-                self._said_before(hit)
-                or self._quoted()
-                or referents(nearby, self._turns, self._policy, self._site.facts)
-            )
-        if hit.trigger.unasked:
-            options = options[-1:] or [hit.passage.text]
-        if len(options) != 1:
-            return evolve(draft, question=WhichReferent(tuple(options)))
-        draft = with_referent(draft, options[0], self._site)
-        states_rule = content and draft.scope and draft.is_rule(self._policy)
-        return evolve(draft, kind=Kind.RULE) if states_rule else draft
+        found = found if content else self._pointed_at(hit, taken)
+        if not found.is_sure:
+            is_about_that = kind is Kind.CAPTURE and "subject" not in hit.match.captures
+            return evolve(draft, question=WhichReferent(found.candidates) if is_about_that else COMPLETE)
+        draft = with_referent(draft, found.candidates[0], self._site)
+        # Of a problem and its fix, the later sentences may lean on the first.
+        if draft.text and not wording.stands_alone(self._policy.reader.split(draft.text)[0], self._policy):
+            return route(evolve(draft, text=""), self._site)
+        return evolve(draft, kind=Kind.RULE) if content and draft.scope and draft.is_rule(self._policy) else draft
 
-    def _said_before(self, hit: Hit) -> list[str]:
+    def _pointed_at(self, hit: Hit, taken: set[Passage]) -> Referents:
+        message = self._message
+        if items := message.introduced_by(hit.passage):
+            return Referents(("; ".join(item.text.rstrip(".;") for item in items),), True)
+        if "subject" in hit.match.captures:
+            return Referents(())  # the request says what it is about, but not in words that could be kept
+        if said := self._said_before(hit) or self._quoted():
+            return Referents((said,), True)
+        nearby = [
+            one for one in message.passages[: hit.passage.number + 3] if one not in taken and one is not hit.passage
+        ]
+        return referents(nearby, self._turns, self._policy, self._site.facts)
+
+    def _said_before(self, hit: Hit) -> str:
         """The referent in "the freeze starts on Friday, remember that"."""
         before = self._message.text[hit.passage.start : hit.span[0]]
         words, marks = self._policy.model.wording, self._policy.model.marks
         is_set_off = before.rstrip().endswith(tuple(mark.strip() for group in marks.values() for mark in group))
-        is_statement = is_set_off and len(pieces(before)) > words.minimum_words + 1
-        return [before] if is_statement and not self._policy.occurs(words.no_referent, before) else []
+        is_statement = is_set_off and len(pieces(before)) >= words.minimum_words
+        return before if is_statement and not self._policy.occurs(words.no_referent, before) else ""
 
-    def _quoted(self) -> list[str]:
+    def _quoted(self) -> str:
         """A quotation triggers nothing, but it can be pointed at."""
         masks = self._policy.model.mask
-        quoted = (masked for masked in self._message.masked if masks[masked.rule].referable)
-        lines = [self._message.text[start:end].strip(" \t\r\n>") for _, start, end in islice(quoted, _QUOTED_LINES)]
-        return [" ".join(lines)] if any(lines) else []
+        quoted = islice((masked for masked in self._message.masked if masks[masked.rule].referable), _QUOTED_LINES)
+        return " ".join(self._message.text[start:end].strip(" \t\r\n>") for _, start, end in quoted).strip()
 
+    @cached_property
     def _context(self) -> str:
         if not self._turns:
             return ""

@@ -23,8 +23,10 @@ _SLUG_CHARACTERS = 48
 
 
 def route(draft: Draft, site: Site) -> Draft:
-    """Classify and place a draft that has its text."""
+    """Classify and place a draft. Without a text, it asks for one."""
     policy = site.policy
+    if not draft.text:
+        return evolve(draft, question=COMPLETE, scope=None, file=None)
     if draft.kind in (Kind.LESSON, Kind.ADR):
         return place(draft, Scope(draft.kind), site)
     if draft.kind is Kind.RULE:
@@ -43,14 +45,18 @@ def with_referent(draft: Draft, referent: str, site: Site) -> Draft:
     if draft.scope and draft.is_rule(site.policy):
         draft = evolve(draft, text=wording.preview(referent, site.policy))
         if wording.is_fragment(draft.text, site.policy):
-            return evolve(draft, question=COMPLETE, scope=None, file=None)
+            return route(evolve(draft, text=""), site)
     return draft
+
+
+def given(draft: Draft, text: str, site: Site) -> Draft:
+    """Route a rule that the person, or their agent, has put into words on purpose."""
+    is_fragment = wording.is_fragment(text, site.policy, is_given=True)
+    return route(evolve(draft, text="" if is_fragment else text, question=None), site)
 
 
 def _route_rule(draft: Draft, site: Site) -> Draft:
     policy, model, candidates = site.policy, site.policy.model, site.platforms.candidates
-    if wording.is_fragment(draft.text, policy):
-        return evolve(draft, question=COMPLETE, scope=None, file=None)
     signals = Signals(draft.quote if draft.kind is Kind.RULE else draft.text, policy, site.facts)
     name, chosen = signals.pick(model.route)
     is_specific = signals.has("platform_specific")

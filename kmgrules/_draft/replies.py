@@ -29,6 +29,7 @@ class Answer:
     platform: str = ""
     asks: Ask | None = None
     option: int | None = None
+    wording: str = ""  # new words for the rule
     is_bare: bool = False  # a plain yes or no, which could as well be meant for the agent
 
     @property
@@ -37,15 +38,24 @@ class Answer:
 
 
 def read_reply(text: str, policy: Compiled) -> Answer | None:
-    if len(text) > _LONGEST_REPLY:
-        return None
-    parts = list(_parts(text, policy))
+    parts = list(_parts(text, policy)) if len(text) <= _LONGEST_REPLY else [None]
     if None in parts:
-        return None
+        return _new_wording(text, policy)
     answer = _combine([part for part in parts if part])
     if text.rstrip().endswith(tuple(policy.model.language.question_marks)) and not (answer and answer.family):
         return None
     return answer
+
+
+def _new_wording(text: str, policy: Compiled) -> Answer | None:
+    """ "save rule: NEW WORDING" accepts in other words, and "edit: NEW WORDING" asks to see them first."""
+    for pattern, action in ((policy.model.consent.save_as, Action.ACCEPT), (policy.model.consent.reword, None)):
+        for sentence, match in policy.reader.search(pattern.step, text[:_LONGEST_REPLY]):
+            number = sentence.words[0] if sentence.words[0].isdecimal() and len(sentence.words[0]) < 4 else None
+            lead_end = sentence.spans[match.captures.get("wording", match[1:2])[0] - 1][1]
+            words = text[lead_end:].lstrip(" \t\r\n:：,–—")
+            return Answer(action, option=int(number) if number else None, wording=words.removeprefix("- ").strip())
+    return None
 
 
 def named_destination(request: str, policy: Compiled) -> Answer:
@@ -108,5 +118,5 @@ def _combine(parts: list[Answer]) -> Answer | None:
         next(iter(platforms), ""),
         next((part.asks for part in parts if part.asks), None),
         next(iter(options), None),
-        all(part.is_bare for part in parts),
+        is_bare=all(part.is_bare for part in parts),
     )

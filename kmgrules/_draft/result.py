@@ -17,10 +17,19 @@ _MOST_TRACED = 100
 
 
 @frozen
+class Doubt:
+    """A sentence that may state a rule or ask for a capture."""
+
+    quote: str
+    span: tuple[int, int]
+
+
+@frozen
 class Result:
     """True if there is a suggestion."""
 
     suggestions: tuple[Suggestion, ...]
+    doubts: tuple[Doubt, ...]
     _trace: tuple[str, ...] = field(repr=False)
 
     def __bool__(self) -> bool:
@@ -32,11 +41,12 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """As plain JSON data."""
-        return {"suggestions": [suggestion.to_dict() for suggestion in self.suggestions]}
+        doubts = [{"quote": doubt.quote, "span": [*doubt.span]} for doubt in self.doubts]
+        return {"suggestions": [suggestion.to_dict() for suggestion in self.suggestions], "doubts": doubts}
 
 
 def silence(policy: Compiled) -> Result:
-    return Result((), (policy.say("explain-no-trigger"), policy.say("explain-nothing")))
+    return Result((), (), (policy.say("explain-no-trigger"), policy.say("explain-nothing")))
 
 
 def conclude(detected: Detected | None, drafts: list[Draft], site: Site) -> Result:
@@ -44,7 +54,8 @@ def conclude(detected: Detected | None, drafts: list[Draft], site: Site) -> Resu
     if not detected or not (detected.hits or detected.message.masked or detected.cut_at):
         return policy.derived(silence)
     routes = [_route(draft, policy) for draft in drafts] or [policy.say("explain-nothing")]
-    return Result(tuple(present(draft, site) for draft in drafts), (*_trace(detected, policy), *routes))
+    doubts = tuple(Doubt(hit.passage.text, hit.passage.span) for hit in detected.doubts)
+    return Result(tuple(present(draft, site) for draft in drafts), doubts, (*_trace(detected, policy), *routes))
 
 
 def _trace(detected: Detected, policy: Compiled) -> Iterator[str]:
@@ -56,7 +67,9 @@ def _trace(detected: Detected, policy: Compiled) -> Iterator[str]:
     for name, start, end in detected.message.masked[:_MOST_TRACED]:
         yield from part(f"mask.{name}", (start, end), "masked")
     for hit in detected.hits[:_MOST_TRACED]:
-        yield from part(f"trigger.{hit.name}", hit.span, _verdict(hit, detected.threshold, policy), hit.trigger.why)
+        verdict = _verdict(hit, detected.threshold, policy) + ", so it is a doubt" * hit.is_doubt
+        yield from part(f"trigger.{hit.name}", hit.span, verdict, hit.trigger.why)
+        yield f"  match[{hit.line}]: {hit.trigger.match.sources[hit.line]}"
         for name, span in hit.cancelled_by.items():
             guard = policy.model.guard[name.removeprefix("guard.")]
             yield from part(name, span, f"yields to {guard.yield_to}" if guard.yield_to else "cancels", guard.why, "  ")

@@ -5,8 +5,17 @@ from typing import Any
 from attrs import field, frozen
 
 from kmgrules._draft.draft import Draft
-from kmgrules._draft.questions import Conflict, OnlyWhen, WhichPlatform, WhichPlatformFile, WhichReferent, WhichSubfile
+from kmgrules._draft.questions import (
+    Conflict,
+    OnlyWhen,
+    Plain,
+    WhichPlatform,
+    WhichPlatformFile,
+    WhichReferent,
+    WhichSubfile,
+)
 from kmgrules._policy.catalogue import fill
+from kmgrules._policy.choices import Ask
 from kmgrules._vocabulary import Kind, Scope
 from kmgrules._workspace.platforms import UNKNOWN, native_file
 from kmgrules._workspace.site import Site
@@ -106,6 +115,8 @@ def question_text(draft: Draft, site: Site) -> str | None:
             return say("ask-platform" if len(others) == 1 else "ask-platforms", others=", ".join(others), last=last)
         case WhichReferent(statements):
             return say("ask-referent" if statements else "ask-what", options="\n- ".join(["", *statements]))
+        case Plain(Ask.COMPLETE) if draft.kind is not Kind.RULE:
+            return say("ask-words")
         case OnlyWhen(situation):
             return say("ask-when", situation=situation)
         case WhichPlatformFile(platforms):

@@ -6,10 +6,10 @@ words, so commands, paths, negation and conditions stay exactly as typed.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from kmgrules._matching.letters import pieces
-from kmgrules._matching.sentence import Clause, Sentence
+from kmgrules._matching.sentence import Sentence
 from kmgrules._policy.catalogue import fill
 from kmgrules._policy.policy import Compiled, enabled
 from kmgrules._policy.values import Pattern
@@ -17,33 +17,8 @@ from kmgrules._policy.values import Pattern
 if TYPE_CHECKING:
     from kmgrules._policy.schema.drafting import Rewrite
 
-_LOOSE_ENDS = " \t,;:.!?…-–—"
+LOOSE_ENDS = " \t,;:.!?…-–—"
 _QUOTES = {'"': '"', "“": "”", "'": "'", "‘": "’", "«": "»", "(": ")"}
-
-
-class Statement(NamedTuple):
-    start: int
-    end: int
-    why: str
-
-
-def lead_in(clause: Clause, first: int, policy: Compiled) -> int:
-    """Where a rule starts, counting a condition in front of its trigger: "when you commit, always…"."""
-    earlier = (match.first for match in policy.model.wording.lead_in.step.find(clause))
-    return min(first, next(earlier, first))
-
-
-def extent(sentence: Sentence, first: int, last: int, stop: int, policy: Compiled) -> Statement:
-    """A rule that runs from word `first` at least to word `last`, and at most to the character `stop`."""
-    start, why = sentence.spans[first][0], ""
-    for match in policy.model.wording.ends.step.find(policy.reader.whole(sentence)):
-        cut = sentence.span(match.first, match.last)[0]
-        if match.first >= last and cut < stop:
-            if "why" in match.captures:
-                why = _tidy(sentence.text[sentence.span(*match.captures["why"])[0] : stop])
-            stop = cut
-            break
-    return Statement(start, start + len(sentence.text[start:stop].rstrip(_LOOSE_ENDS + "(")), why)
 
 
 def _rewrites(policy: Compiled) -> list[Rewrite]:
@@ -51,7 +26,7 @@ def _rewrites(policy: Compiled) -> list[Rewrite]:
 
 
 def preview(text: str, policy: Compiled) -> str:
-    text = _calm(_tidy(text), policy)
+    text = _calm(tidy(text), policy)
     clauses = policy.reader.unbroken(text)
     for rewrite in policy.derived(_rewrites):
         matches = rewrite.match.step.find(clauses[0]) if clauses else []
@@ -67,7 +42,7 @@ def preview(text: str, policy: Compiled) -> str:
 
 
 def as_sentence(text: str, policy: Compiled) -> str:
-    text = _tidy(text)
+    text = tidy(text)
     first_word = text.partition(" ")[0].rstrip(",:")
     # "npm" is spelt that way; only a word that the language knows as ordinary gets a capital.
     if first_word.islower() and not policy.occurs(policy.model.wording.lower_case, first_word):
@@ -75,9 +50,20 @@ def as_sentence(text: str, policy: Compiled) -> str:
     return text and text + policy.model.wording.full_stop
 
 
-def is_fragment(text: str, policy: Compiled) -> bool:
+def is_fragment(text: str, policy: Compiled, *, is_given: bool = False) -> bool:
+    """A rule that was given as one may be shorter than one that was noticed."""
     wording = policy.model.wording
-    return len(pieces(text)) < wording.minimum_words or policy.occurs(wording.vague, text)
+    least = wording.minimum_given_words if is_given else wording.minimum_words
+    return len(pieces(text)) < least or policy.occurs(wording.vague, text)
+
+
+def stands_alone(text: str, policy: Compiled) -> bool:
+    """Whether words cut from a message can be shown as they are, with nothing around them to lean on."""
+    wording, prose = policy.model.wording, "".join(text.split("`")[::2])
+    is_closed = all(prose.count(a) == prose.count(b) for a, b in ("()", "[]", "{}", "“”"))
+    if not is_closed or text.count("`") % 2 or prose.count('"') % 2 or len(text.split()) > wording.most_words:
+        return False
+    return not any(policy.occurs(pattern, text) for pattern in (wording.dangling, wording.unfit, wording.request))
 
 
 def situation(text: str, policy: Compiled, pattern: Pattern | None = None) -> str:
@@ -101,16 +87,16 @@ def _join(before: str, middle: str, after: str) -> str:
     if middle:
         return before + middle + after
     after = after.lstrip(" ,:")
-    return _tidy(before + after if after[:1].isalnum() or not before else before.rstrip(" ,") + " " + after)
+    return tidy(before + after if after[:1].isalnum() or not before else before.rstrip(" ,") + " " + after)
 
 
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
     parts = text.split("`")
     parts[::2] = (_squeeze(part) for part in parts[::2])
-    text = "`".join(parts).replace("\n", " ").lstrip(" ,;:").rstrip(_LOOSE_ENDS + "(")
+    text = "`".join(parts).replace("\n", " ").lstrip(" ,;:").rstrip(LOOSE_ENDS + "(")
     inner = text[1:-1]
     if len(text) > 1 and _QUOTES.get(text[0]) == text[-1] and text[-1] not in inner.replace("n't", ""):
-        return _tidy(inner.strip("\"“”'‘’«»("))
+        return tidy(inner.strip("\"“”'‘’«»("))
     return text.removesuffix(")") if text.count(")") > text.count("(") else text
 
 

@@ -1,7 +1,7 @@
 """`kmgrules hook`: a new process on every prompt, which must never block one.
 
 Most prompts hold no cue and answer no question. For those, this decides from the compiled sieve and exits, having
-imported little more than `os` and `json`. Everything else goes to `respond`.
+imported little more than `os` and `json`. One with a cue gets a `glance`, and the rest go to `respond`.
 """
 
 from __future__ import annotations
@@ -11,12 +11,14 @@ import json
 import os
 import sys
 
+from kmgrules._conversation.marks import Marks
 from kmgrules._form import Form, stored_form
 from kmgrules._hosts.payload import Payload
 from kmgrules._jsonpath import value_at
-from kmgrules._matching.sieve import Sieve
-from kmgrules._places import project_root, waiting_mark
+from kmgrules._matching.sieve import Sieve, stored_sieve
+from kmgrules._places import project_root
 
+_LONGEST_LEAD = 400
 _MOST_BYTES = 32 << 20
 _FOLDER_KEYS = ("cwd", "workspace_roots.0")  # not in policy, because the folder decides which policy is in force
 _USAGE = (
@@ -55,13 +57,23 @@ def _answer(arguments: list[str], home: str) -> str:
     root = project_root(folder)
     if not arguments and (form := stored_form(root, home)):
         payload = Payload(data, form)
-        if not payload.is_start and not (payload.is_typed_prompt and _may_matter(payload, form, root, home)):
-            return str(payload.format["idle"])
+        marks = Marks(root, home, payload.conversation)
+        if (context := _quick_context(payload, form, marks)) is not None:
+            return payload.answer(context=context)
     from kmgrules._hosts.respond import respond
 
     return respond(data, arguments, root, home)
 
 
-def _may_matter(payload: Payload, form: Form, root: str, home: str) -> bool:
-    is_waiting = os.path.exists(waiting_mark(root, home, payload.conversation))
-    return is_waiting or bool(Sieve(form["trigger sieve"]).passing(payload.prompt))
+def _quick_context(payload: Payload, form: Form, marks: Marks) -> str | None:
+    """All that there is to say, which is to the model alone; or None if the event needs the full path."""
+    if not payload.is_typed_prompt:
+        return None if payload.is_start or (payload.is_stop and marks.asked) else ""
+    prompt = payload.prompt
+    if marks.waiting or marks.asked or Sieve(form["reply sieve"]).passing(prompt[:_LONGEST_LEAD]):
+        return None
+    if not stored_sieve(form["trigger sieve"]).passing(prompt):
+        return ""
+    from kmgrules._hosts.glance import on_cue
+
+    return on_cue(payload, form, marks)

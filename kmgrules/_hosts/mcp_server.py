@@ -1,4 +1,4 @@
-"""`kmgrules mcp`: evaluate, reply and list, for the hosts that have no hooks."""
+"""`kmgrules mcp`: evaluate, propose, reply and list, for the hosts that have no hooks."""
 
 import os
 from collections.abc import Iterator
@@ -20,7 +20,8 @@ server = MCPServer(
     instructions=(
         "kmgrules keeps the user's standing rules. Call `list` at the start of a task and follow what it returns. "
         "When the user corrects how you work, or asks you to remember something, call `evaluate` with their "
-        "exact words, show them its message, and pass their answer to `reply`. Never answer for them."
+        "exact words, show them its message, and pass their answer to `reply`. Never answer for them. "
+        "If it returns a note, follow that."
     ),
 )
 _CONVERSATION = f"mcp-{os.getpid()}"
@@ -38,7 +39,7 @@ def _desk(cwd: str | None) -> Iterator[Desk]:
 
 def _as_json(outcome: Outcome) -> dict[str, Any]:
     suggestions = [{"kind": one.kind.value, **one.payload()} for one in outcome.suggestions]
-    return {"message": outcome.message, "suggestions": suggestions, "written": [*outcome.written]}
+    return {"message": outcome.message, "suggestions": suggestions, "written": [*outcome.written], "note": outcome.note}
 
 
 @server.tool()
@@ -46,6 +47,13 @@ def evaluate(text: str, previous: str | None = None, cwd: str | None = None) -> 
     """Look for standing rules in the user's message. `previous` is your last turn, `cwd` the project. Saves nothing."""
     with _desk(cwd) as desk:
         return _as_json(desk.notice(text, turns_of(previous)))
+
+
+@server.tool()
+def propose(text: str, cwd: str | None = None) -> dict[str, Any]:
+    """Offer the user a rule that you have worded, as one self-contained sentence. Saves nothing."""
+    with _desk(cwd) as desk:
+        return _as_json(desk.propose(text))
 
 
 @server.tool()

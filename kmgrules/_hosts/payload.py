@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 
 from kmgrules._jsonpath import value_at
@@ -28,7 +29,12 @@ class Payload:
             hooks["prompt_events"][0] if has_prompt else hooks["start_events"][0] * ("source" in data)
         )
         self.is_start = self.event in hooks["start_events"]
-        self.is_typed_prompt = self.event in hooks["prompt_events"] and not any(map(self.fits, hooks["not_typed"]))
+        is_main = not any(map(self.fits, hooks["not_typed"]))
+        self.is_typed_prompt = is_main and self.event in hooks["prompt_events"]
+        self.is_stop = is_main and self.event in hooks["stop_events"]
+        self.last_message = self.text(*hooks["last_message"])
+        is_hidden = os.environ.get("CLAUDE_CODE_ENTRYPOINT") in hooks["hiding_entrypoints"]
+        self.is_shown = self.can_carry("message") and not is_hidden
 
     def _value(self, key: str) -> Any:
         return value_at(self._data, key)
@@ -53,12 +59,14 @@ class Payload:
         return any(f"{{{name}}}" in line for line in self.format["output"])
 
     def answer(self, message: str = "", context: str = "") -> str:
+        if not message and not context:
+            return str(self.format["idle"])
         cap = self.format["cap"]
         values = {"message": message[:cap], "context": context[:cap], "event": self.event}
         values["transformedPrompt"] = self.text("transformedPrompt")
         output = self.format["output"]
         documents = [_filled(json.loads(line), values, is_last=line is output[-1]) for line in output]
-        lines = [json.dumps(document) for document in documents if document] if message or context else []
+        lines = [json.dumps(document) for document in documents if document]
         return "\n".join(lines if lines and documents[-1] else [*lines, self.format["idle"]])
 
 

@@ -1,6 +1,4 @@
-"""The prompt event."""
-
-import os
+"""The prompt event, and the stop event that ends the agent's reply to it."""
 
 from kmgrules._conversation.consent import Channel
 from kmgrules._conversation.desk import Desk
@@ -14,21 +12,23 @@ _PATIENCE = 5.0  # seconds; the host gives up after ten
 
 
 def on_prompt(payload: Payload, site: Site) -> tuple[str, str]:
-    model, say = site.policy.model, site.policy.say
+    say, rules = site.policy.say, site.policy.model.typed
     check_message(payload.prompt)
-    if not (text := typed_text(payload.prompt, model.typed)):
+    if not (text := typed_text(payload.prompt, rules)):
         return "", ""
-    previous = last_agent_turn(payload.text("transcript_path"), text, model.typed)
-    is_shown = (
-        payload.can_carry("message") and os.environ.get("CLAUDE_CODE_ENTRYPOINT") not in model.hooks.hiding_entrypoints
-    )
-    channel = Channel(
-        previous, payload.delivery, is_shown, payload.can_carry("context") or payload.can_carry("message")
-    )
+    previous = last_agent_turn(payload.text("transcript_path"), text, rules)
+    channel = Channel(previous, payload.delivery, payload.is_shown, payload.can_carry("context"))
     outcome = Desk(site, payload.conversation, _PATIENCE).overhear(text, channel)
     if not outcome.message:
-        return "", ""
+        return "", outcome.note
     # Some agents read their instruction files only at the start, so a new rule is repeated here.
     lines = [say("hook-outcome" if outcome.is_reply else "hook-offer", message=outcome.message)]
     lines += [say("hook-new-rule", text=saved) for saved in outcome.saved]
-    return outcome.message, "\n".join(lines + [say("hook-unseen")] * (not is_shown))
+    return outcome.message, "\n".join([*lines, *[say("hook-unseen")] * (not payload.is_shown), outcome.note])
+
+
+def on_stop(payload: Payload, site: Site) -> tuple[str, str]:
+    """Never gives context, which would make some agents carry on."""
+    reply = payload.last_message or last_agent_turn(payload.text("transcript_path"), "", site.policy.model.typed)
+    desk = Desk(site, payload.conversation, _PATIENCE)
+    return desk.hear_agent(reply, is_shown=payload.is_shown).message if reply else "", ""

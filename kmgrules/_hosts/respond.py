@@ -21,7 +21,7 @@ def respond(data: dict[str, Any], arguments: list[str], root: str, home: str) ->
     except (KmgrulesError, OSError) as error:
         faults.append(error)
     notices = _reported(faults, home) if faults else []
-    if notices and not payload.can_carry("message"):
+    if notices and not payload.can_carry("message") and not payload.is_stop:
         context = "\n".join([context, *notices, policy.say("hook-unseen")])
     return payload.answer(printable("\n".join([message, *notices]).strip()), printable(context.strip()))
 
@@ -32,8 +32,10 @@ def _handle(payload: Payload, site: Site) -> tuple[str, str]:
         from kmgrules._hosts.start import starting_context
 
         return starting_context(site, payload.format["cap"], loads_memory=payload.format["loads_memory"])
-    from kmgrules._hosts.prompt import on_prompt
+    from kmgrules._hosts.prompt import on_prompt, on_stop
 
+    if payload.is_stop:
+        return on_stop(payload, site)
     return on_prompt(payload, site) if payload.is_typed_prompt else ("", "")
 
 

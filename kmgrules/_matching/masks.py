@@ -34,6 +34,12 @@ def line_openers(openers: Sequence[str]) -> str:
     return f"(?:{'|'.join(escaped) or '(?!)'})"
 
 
+def _signs(rule: MaskRule) -> list[str]:
+    """Text of which one is in whatever the rule masks."""
+    openers = (max(opener.replace("9", "…").split("…"), key=len) for opener in (*rule.lines, *rule.rest))
+    return [*rule.fences, *rule.between, *rule.tags, *openers]
+
+
 class Masker:
     """Whatever is opened and never closed is masked to the end, so no text is scanned twice."""
 
@@ -60,9 +66,15 @@ class Masker:
         self._names = {f"m{n}": name for n, (name, _) in enumerate(inline + by_line)}
         branches = [f"{regex}(?P<m{n}>)" for n, (_, regex) in enumerate(inline + by_line)]
         lines = "|".join(branches[len(inline) :]) or "(?!)"
-        self._regex = re.compile("|".join([*branches[: len(inline)], rf"\n[ \t]*+(?:{lines})"]))
+        self._source = "|".join([*branches[: len(inline)], rf"\n[ \t]*+(?:{lines})"])
+        self._regex: re.Pattern[str] | None = None
+        self._signs = [sign for rule in rules.values() for sign in _signs(rule)]
 
     def find(self, text: str) -> list[Masked]:
+        if not self._regex:  # compiling it is a good part of a hook's time
+            if not any(sign in text for sign in self._signs):
+                return []
+            self._regex = re.compile(self._source)
         return [
             Masked(self._names[found.lastgroup or ""], max(found.start() - 1, 0), found.end() - 1)
             for found in self._regex.finditer("\n" + text)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
 from itertools import pairwise
 from operator import or_
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from kmgrules._matching.letters import BREAK, pieces
 from kmgrules._matching.sentence import each
@@ -19,6 +19,7 @@ Side = frozenset[str] | None  # words; None is any word
 _OPENING = " "  # stands on the left of a pair for "a clause may start here"
 # Every word holds a number this wide, so more would take quadratic memory, and be too long for JSON.
 _MOST_PAIRS = 12000
+_PUNCTUATED = 0.2  # the share of words that follow punctuation
 
 
 class Formula(NamedTuple):
@@ -57,10 +58,12 @@ class SieveBuilder:
         """A pattern that is None never passes."""
         self._pairs, self._outlines = {}, {}
         formulas = [self._outline(step).formula if step else None for step in patterns]
-        chances = [self._chance(left) * self._chance(right) for left, right in self._pairs]
-        owners = defaultdict[int, list[int]](list)
+        chances = [min(self._chance(left) + _PUNCTUATED, 1) * self._chance(right) for left, right in self._pairs]
+        owners, next_rarest = defaultdict[int, list[int]](list), []
         for number, formula in enumerate(formulas):
-            for bit in each(_rarest(formula, chances)[1] if formula else 0):
+            needs = [bits for _, bits in _needs(formula, chances)] if formula else [0]
+            next_rarest.append(needs[min(1, len(needs) - 1)])
+            for bit in each(needs[0]):
                 owners[bit].append(number)
         always = [number for number, formula in enumerate(formulas) if formula == Formula()]
         after_any = sum(bit for (left, _), bit in self._pairs.items() if left is None)
@@ -72,9 +75,13 @@ class SieveBuilder:
                 ends[word] |= bit
         for typed, meant in self._spelling.items():
             begins[f"{typed} "], ends[f"{typed} "] = begins["".join(meant[-1:])], ends["".join(meant[:1])]
-        every_pair = {f"{(1 << len(self._pairs)) - 1:x}": BREAK.decode()}
-        tables = _stored(begins, -1, after_any, every_pair), _stored(ends, 0, 0, {})
-        return json.dumps([formulas, always, [*owners.items()], after_any, *tables], separators=(",", ":"))
+        begun, ended = _by_piece(begins, -1) | {BREAK: (1 << len(self._pairs)) - 1}, _by_piece(ends, 0)
+        words, classes = sorted({*begun, *ended}), {(after_any, 0): 0}
+        numbers = [classes.setdefault((begun.get(one, after_any), ended.get(one, 0)), len(classes)) for one in words]
+        columns = (" ".join(f"{bits:x}" for bits in column) for column in (*zip(*classes, strict=True), next_rarest))
+        texts = [json.dumps(_spelt_out(formula or Formula()), separators=(",", ":")) for formula in formulas]
+        stored = [texts, always, [*owners.items()], b" ".join(words).decode(), numbers, *columns]
+        return json.dumps(stored, separators=(",", ":"))
 
     def _chance(self, side: Side) -> float:
         return 1 if side is None else min(sum(sorted(map(self._frequency, side))), 0.9)
@@ -124,19 +131,22 @@ class SieveBuilder:
         if isinstance(step, Edge):
             return _Outline(frozenset(), frozenset(), opens=step.is_opening)
         if isinstance(step, OneWord) and (own := pieces(step.piece)):
-            return _Outline(can_be_empty=False, formula=self._pair(None, frozenset([own[0].decode()])))
+            return _Outline(
+                can_be_empty=False, formula=_all_of(*(self._pair(None, frozenset([one.decode()])) for one in own))
+            )
         return _Outline()
 
     def _words(self, phrases: frozenset[tuple[str, ...]]) -> _Outline:
         if not all(all(phrase) for phrase in phrases):
             return _Outline()  # a pattern word that is itself code or a quotation
-        by_rest = defaultdict[tuple[str, ...], set[str]](set)
+        by_rest = defaultdict[tuple[tuple[str, ...], str], set[str]](set)
         for head, *rest in sorted(phrases):
-            by_rest[tuple(rest)].add(head)
+            by_rest[tuple(rest), b"".join(pieces(head)[1:][-1:]).decode()].add(head)
         options = []
-        for tail, heads in by_rest.items():
+        for (tail, ending), heads in by_rest.items():
             sides: list[Side] = [None, frozenset(heads), *(frozenset([word]) for word in tail)]
-            options.append(_all_of(*(self._pair(*pair) for pair in pairwise(sides))))
+            last_piece = self._pair(None, frozenset([ending]) if ending else None)  # the "md" of "claude.md"
+            options.append(_all_of(last_piece, *(self._pair(*pair) for pair in pairwise(sides))))
         first, last = (frozenset(phrase[at] for phrase in phrases) for at in (0, -1))
         return _Outline(first, last, False, _any_of(options))
 
@@ -169,22 +179,24 @@ def _any_of(options: list[Formula]) -> Formula:
     return Formula(0, ((reduce(or_, single, 0), rest),))
 
 
-def _rarest(formula: Formula, chances: list[float]) -> tuple[float, int]:
-    """The least likely set of bits of which the formula needs one, after how likely it is."""
+def _needs(formula: Formula, chances: list[float]) -> list[tuple[float, int]]:
+    """Sets of bits, of each of which the formula needs one. Each follows how likely it is, the rarest first."""
     found = [(chances[bit], 1 << bit) for bit in each(formula.bits)]
     for bits, options in formula.choices:
-        parts = [*((chances[bit], 1 << bit) for bit in each(bits)), *(_rarest(one, chances) for one in options)]
+        parts = [*((chances[bit], 1 << bit) for bit in each(bits)), *(_needs(one, chances)[0] for one in options)]
         found.append((sum(chance for chance, _ in parts), reduce(or_, (own for _, own in parts), 0)))
-    return min(found, default=(1, 0))
+    return sorted(set(found)) or [(1, 0)]
 
 
-def _stored(table: dict[str, int], end: int, usual: int, stored: dict[str, str]) -> dict[str, str]:
-    """Each word under its piece at that end. Many share their bits, and a long number is slow to read."""
+def _spelt_out(part: Any) -> Any:
+    """The positions of a few bits take less room than the number."""
+    return {"bits": [*each(part)]} if isinstance(part, int) else [*map(_spelt_out, part)]
+
+
+def _by_piece(table: dict[str, int], end: int) -> dict[bytes, int]:
+    """Each word's bits under its piece at that end."""
     by_piece = defaultdict[bytes, int](int)
     for word, bits in table.items():
         if own := pieces(word):
             by_piece[own[end]] |= bits
-    for piece, bits in sorted(by_piece.items()):
-        if bits != usual:
-            stored[f"{bits:x}"] = f"{stored.get(f'{bits:x}', '')} {piece.decode()}"
-    return stored
+    return by_piece

@@ -8,9 +8,8 @@ over those bits, and is looked at only if one of its rarest is there. The hook's
 from __future__ import annotations
 
 import json
-from functools import reduce
+from functools import lru_cache
 from itertools import repeat
-from operator import and_, or_
 
 from kmgrules._matching.letters import marked_pieces
 
@@ -20,24 +19,51 @@ if TYPE_CHECKING:
     Formula = tuple[int, tuple[tuple[int, tuple["Formula", ...]], ...]]
 
 
+def _number(stored: dict[str, list[int]]) -> int:
+    return sum(1 << at for at in stored["bits"])
+
+
+class _Formulas(dict[int, "Formula"]):
+    """Each is decoded when it is first needed."""
+
+    def __init__(self, stored: list[str]) -> None:
+        self._stored = stored
+
+    def __missing__(self, number: int) -> Formula:
+        return self.setdefault(number, json.loads(self._stored[number], object_hook=_number))
+
+
 class Sieve:
     def __init__(self, stored: bytes | str) -> None:
-        self._formulas, self._always, owners, self._after_any, begins, ends = json.loads(stored)
-        self._owners, self._begins, self._ends = dict(owners), _table(begins), _table(ends)
-        self._rarest = sum(1 << bit for bit in self._owners)
+        formulas, self._always, owners, words, classes, *numbers = json.loads(stored)
+        self._formulas = _Formulas(formulas)
+        # Words that carry the same bits form a class. Class 0 is that of every other word.
+        self._classes = dict(zip(words.encode().split(), classes, strict=True))
+        self._begins, self._ends, self._next_rarest = ([*map(int, some.split(), repeat(16))] for some in numbers)
+        self._owners = {at + 1: (1 << at, patterns) for at, patterns in owners}
+        self._rarest = sum(bit for bit, _ in self._owners.values())
 
-    def passing(self, text: str) -> list[int]:
+    def passing(self, text: str, among: list[int] | None = None) -> list[int]:
         """The numbers of the patterns that could match the text, in order."""
-        pieces = marked_pieces(text)
-        begun = map(self._begins.get, pieces, repeat(self._after_any))
-        seen = reduce(or_, filter(None, map(and_, begun, map(self._ends.get, pieces[1:], repeat(0)))), 0)
-        if not (rarest := seen & self._rarest) and not self._always:
-            return []
-        numbers = set(self._always)
+        begins, ends, class_of = self._begins, self._ends, self._classes.get
+        seen = begun = 0
+        for piece in marked_pieces(text):
+            if number := class_of(piece):
+                if pairs := begun & ends[number]:
+                    seen |= pairs
+                begun = begins[number]
+            else:
+                begun = begins[0]
+        if among is not None:
+            return [number for number in among if _holds(self._formulas[number], seen)]
+        rarest, numbers = seen & self._rarest, [*self._always]
         while rarest:
-            numbers.update(self._owners[bit := rarest.bit_length() - 1])
-            rarest ^= 1 << bit
-        return sorted([number for number in numbers if _holds(self._formulas[number], seen)])
+            bit, owners = self._owners[rarest.bit_length()]
+            rarest ^= bit
+            for number in owners:
+                if seen & self._next_rarest[number] and _holds(self._formulas[number], seen):
+                    numbers.append(number)
+        return numbers and sorted(set(numbers))
 
 
 def _holds(formula: Formula, seen: int) -> bool:
@@ -45,13 +71,13 @@ def _holds(formula: Formula, seen: int) -> bool:
     if seen & needed != needed:
         return False
     for any_bits, options in choices:
-        if not seen & any_bits and not any(_holds(option, seen) for option in options if seen & option[0] == option[0]):
-            return False
+        if not seen & any_bits:
+            for option in options:
+                if seen & option[0] == option[0] and _holds(option, seen):
+                    break
+            else:
+                return False
     return True
 
 
-def _table(stored: dict[str, str]) -> dict[bytes, int]:
-    table: dict[bytes, int] = {}
-    for number, group in stored.items():
-        table.update(dict.fromkeys(group.encode().split(), int(number, 16)))
-    return table
+stored_sieve = lru_cache(maxsize=1)(Sieve)  # the hook and then its detector read the same one

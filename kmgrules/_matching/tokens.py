@@ -14,9 +14,7 @@ _QUOTE = (
     r"""(?<!\w)(?:["“„«](?=\S)[^"“”„«»]++["”“»](?!\w)|「[^「」]++」"""
     r"""|['‘](?=\S)(?:[^'‘’\n]++|(?<=\w)['’](?=\w))++['’](?!\w))"""
 )
-_WORD = (
-    rf"(?:(?<![\w./~@-])(?:~/|\.{{0,2}}/|--?|@\.?|\.))?{RUN}(?:(?:[-.@\\/]|['’‘]++|_++|://|/\.){RUN})*+/?|[{UNSPACED}]"
-)
+_WORD = r"(?:(?<![\w./~@-])(?:~/|\.{0,2}/|--?|@\.?|\.))?RUN(?:(?:[-.@\\/]|['’‘]++|_++|://|/\.)RUN)*+/?"
 _PLAIN_WORD = r"[a-zA-Z]++(?![^ ,])"  # the usual case of _WORD, which is several times slower to try
 _PLAIN, _MARK, _OTHER_WORD, _CODE_SPAN, _QUOTATION = range(1, 6)
 _PATH = re.compile(r"[/\\_@]|\.\w\w|^-")
@@ -36,7 +34,8 @@ def spelling_table(spelling: Mapping[str, str], often_mistyped: Iterable[str]) -
         for slip in (head + tail[1:], head + tail[0] + tail, head + tail[1:2] + tail[0] + tail[2:])
         if slip != word
     }
-    return {fold(typed): fold(meant).split() for typed, meant in {**slips, **spelling}.items()}
+    table = {slip: spelling.get(word, word) for slip, word in slips.items()} | {**spelling}
+    return {fold(typed): fold(meant).split() for typed, meant in table.items()}
 
 
 class Tokenizer:
@@ -51,9 +50,7 @@ class Tokenizer:
         self.spelling = spelling
         self._mark_names = {mark: name for name, group in marks.items() for mark in group if mark}
         self._question_marks = frozenset(question_marks)
-        self._token = re.compile(
-            rf"({_PLAIN_WORD})|({_any_of(self._mark_names)})|(?! )(?:({_WORD})|({_CODE})|({_QUOTE}))"
-        )
+        self._tokens: dict[bool, re.Pattern[str]] = {}
         ends = re.escape(sentence_ends + "\n\r")
         # Only ASCII stops need a space after them: they also stand inside words, as in "CLAUDE.md".
         narrow = re.escape("".join(filter(str.isascii, sentence_ends))) or "\0"
@@ -61,6 +58,14 @@ class Tokenizer:
         inside = rf"""[{narrow}]++(?![*_)\]"”]{{0,3}}(?:\s|\Z))|(?<= )\.(?= ){abbreviated}"""
         body = rf"""(?:[^{ends}`"“„«「'‘]++|{_CODE}|{_QUOTE}|{inside}|[^{ends}])++"""
         self._sentence = re.compile(rf"({_ITEM})?({body})([{re.escape(sentence_ends) or chr(0)}]*+)")
+
+    def _token(self, is_ascii: bool) -> re.Pattern[str]:
+        """The letters of every script take longer to compile than a hook can spare, so ASCII has its own."""
+        if is_ascii not in self._tokens:
+            word = _WORD.replace("RUN", "[a-zA-Z0-9]++") if is_ascii else _WORD.replace("RUN", RUN) + f"|[{UNSPACED}]"
+            source = rf"({_PLAIN_WORD})|({_any_of(self._mark_names)})|(?! )(?:({word})|({_CODE})|({_QUOTE}))"
+            self._tokens[is_ascii] = re.compile(source)
+        return self._tokens[is_ascii]
 
     def split(self, text: str, span: Span) -> Iterator[re.Match[str]]:
         """The sentences in a span, not yet tokenised: most never need to be."""
@@ -77,7 +82,7 @@ class Tokenizer:
     def tokenise(self, text: str, span: Span) -> list[Sentence]:
         sentences = [sentence := Sentence(text)]
         words, spans, positions, marks, bit = sentence.words, sentence.spans, sentence.positions, sentence.marks, 1
-        for token in self._token.finditer(text, *span):
+        for token in self._token(text.isascii()).finditer(text, *span):
             group = token.lastindex
             if group == _MARK:
                 name = self._mark_names[token[0]]

@@ -37,6 +37,7 @@ def compile_model(model: Model, origins: Mapping[str, str]) -> Form:
     build = SieveBuilder(spelling, frequency, filler, breaks).build
     sieves = {
         "trigger sieve": build(steps[number] if model.trigger[name].enabled else None for name, _, number in options),
+        "reply sieve": build([steps[compiler.any_of(model.consent.late.trees)]]),
         "modifier sieve": build(steps[compiler.any_of(rule.match.trees)] for rule in modifiers(model).values()),
     }
     deciding = (model.trigger, model.guard, model.evidence, model.route, model.capture_route, model.layout)
@@ -46,7 +47,7 @@ def compile_model(model: Model, origins: Mapping[str, str]) -> Form:
         "origins": origins,
         "spelling": spelling,
         "options": options,
-        "probes": sorted(filter(is_probe, facts)),
+        "probes": sorted(fact for fact in facts if is_probe(fact) or fact == "has_previous"),
         # The format that fits any payload must come last, even after those that a layer adds.
         "protocol": [asdict(model.hooks), sorted(map(asdict, model.hook_format.values()), key=_fits_any)],
     }

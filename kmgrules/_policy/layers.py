@@ -4,6 +4,7 @@ A layer adds an entry by defining it, and changes one through `override`, `exten
 twice is an error, so that a typo and a collision after an upgrade both show.
 """
 
+import os
 import re
 import tomllib
 from collections.abc import Mapping
@@ -109,7 +110,9 @@ class Merger:
 
     def _apply(self, verb: str, section: str, name: str, value: object) -> None:
         entries, key = self.data.setdefault(section, {}), (section, name)
-        if not verb and name in entries:
+        if not verb and name in entries and self._gives_way(section, name):
+            self._change("override", entries, key, value)
+        elif not verb and name in entries:
             place = f"{section}.{name}" if isinstance(value, dict) else section
             self._report(key, f"is already defined in {self.origin(key)}; use [override.{place}] or [extend.{place}]")
         elif verb and name not in entries:
@@ -119,6 +122,11 @@ class Merger:
                 self._change(verb, entries[name], (*key, field), new)
         else:
             self._change(verb, entries, key, value)
+
+    def _gives_way(self, section: str, name: str) -> bool:
+        first_ids = _built_in(Path(__file__).with_name("first_ids.toml"))
+        is_over_built_in = is_built_in(self.origin((section, name))) and not is_built_in(self._file)
+        return is_over_built_in and name not in first_ids.get(section, [name])
 
     def _change(self, verb: str, table: Table, key: Key, new: object) -> None:
         name = str(key[-1])
@@ -152,6 +160,10 @@ class Merger:
                 self._report(("remove", *key), unknown("entry", str(entry), entries))
             kept = rest
         return {name: old[name] for name in kept} if isinstance(old, dict) else kept
+
+
+def is_built_in(origin: str) -> bool:
+    return origin == PROTOCOL_ORIGIN or (origin.startswith("policies/") and os.path.isfile(POLICIES + origin[8:]))
 
 
 def _less_alternative(pattern: str, words: str) -> str:

@@ -49,7 +49,7 @@ def _files_by_entry(origins: dict[Key, str]) -> dict[str, str]:
 def _inconsistencies(model: Model, merger: Merger) -> Iterator[Mistake]:
     for name in model.words.keys() & {*BUILT_IN, *model.marks}:
         yield ("words", name), InputError(f"<{name}> is built in, so a word list cannot have that name")
-    for name in lists_behind(model, model.reply) & merger.untrusted_words.keys():
+    for name in lists_behind(model, (model.reply, model.consent)) & merger.untrusted_words.keys():
         merger.origins["words", name] = merger.untrusted_words[name]
         yield ("words", name), InputError("replies use this list, so a project's own layer may not change it")
     for section, rules in (("guard", model.guard), ("evidence", model.evidence)):

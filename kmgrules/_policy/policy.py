@@ -104,7 +104,7 @@ class Compiled:
 
     @cached_property
     def probes(self) -> list[str]:
-        """The files and folders that detecting and routing ask about."""
+        """What detecting and routing ask about beyond the message: files, folders and `has_previous`."""
         return list(json.loads(self.form["probes"]))
 
     @cached_property

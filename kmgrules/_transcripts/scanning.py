@@ -11,8 +11,10 @@ from attrs import Factory, define, evolve
 from kmgrules._api import turns_of
 from kmgrules._conversation.desk import Desk
 from kmgrules._conversation.offers import key_of, storable
+from kmgrules._conversation.status import Status
 from kmgrules._draft.draft import Draft
 from kmgrules._draft.pipeline import read
+from kmgrules._draft.questions import COMPLETE
 from kmgrules._errors import InputError, LimitError, check_message
 from kmgrules._rulebook.compare import Parsed, RuleIndex
 from kmgrules._rulebook.inventory import Inventory, SavedRule
@@ -25,6 +27,7 @@ from kmgrules._workspace.site import Site
 
 _SUFFIXES = (".jsonl", ".json", ".md")
 _MOST_RULES = 5000
+_MOST_DOUBTS = 1000
 
 
 @define
@@ -50,6 +53,7 @@ class FileCount:
 @define
 class Findings:
     rules: list[Stated] = Factory(list)
+    doubts: dict[str, Stated] = Factory(dict)
     files: list[FileCount] = Factory(list)
     warnings: list[str] = Factory(list)
 
@@ -83,10 +87,11 @@ def scan(files: list[Path], named: list[Path], site: Site, advance: Callable[[in
             for draft, time in _stated_in(transcript, counts, site, advance):
                 # A resumed session repeats the turns of the one before, with their times.
                 is_fresh = not re.search(r"\d:\d\d:\d", time) or recent.is_new(key_of(draft), time)
-                if is_fresh and (key_of(draft) in by_key or len(by_key) < _MOST_RULES):
+                found, most = (by_key, _MOST_RULES) if draft.file else (findings.doubts, _MOST_DOUBTS)
+                if is_fresh and (key_of(draft) in found or len(found) < most):
                     is_dated = re.match(r"\d{4}-\d\d-\d\d", time)
                     day = time[:10] if is_dated else str(date.fromtimestamp(path.stat().st_mtime))
-                    by_key.setdefault(key_of(draft), Stated(draft)).count(1, day, str(path))
+                    found.setdefault(key_of(draft), Stated(draft)).count(1, day, str(path))
         except (OSError, InputError) as error:
             findings.warnings.append(say("not-read", cause=error))
         counts.bad_lines = transcript.bad_lines
@@ -113,8 +118,12 @@ def _stated_in(
         counts.turns += 1
         with suppress(LimitError):
             check_message(turn.text)
-            for draft in read(turn.text, turns_of(previous), site)[1]:
-                if draft.kind is Kind.RULE and draft.file and not why_not_savable(draft.text, site.policy):
+            detected, drafts = read(turn.text, turns_of(previous), site)
+            rules = [draft for draft in drafts if draft.kind is Kind.RULE and draft.file]
+            quotes = [hit.passage.text for hit in detected.doubts] if detected and not drafts else []
+            quotes += [draft.quote for draft in drafts if draft.kind is Kind.RULE and not draft.text]
+            for draft in [*rules, *(Draft(kind=Kind.RULE, quote=one, text="", question=COMPLETE) for one in quotes)]:
+                if not why_not_savable(draft.text or draft.quote, site.policy):
                     yield storable(draft, site.policy), turn.time
 
 
@@ -136,13 +145,15 @@ def _merged(found: Iterable[Stated], site: Site) -> list[Stated]:
     return sorted(merged, key=lambda stated: (stated.times, stated.date), reverse=True)
 
 
-def queue_for_review(findings: Findings, site: Site) -> int:
-    """Returns how many of the rules now wait in review."""
-    desk, drafts = Desk(site), []
-    for stated in (stated for stated in findings.rules if not stated.saved_in):
-        # It may have been said in another project, which matters when deciding.
+def queue_for_review(findings: Findings, site: Site) -> tuple[int, int]:
+    """Returns how many of the rules, and of the doubts, now wait in review."""
+
+    def with_origin(stated: Stated) -> Draft:
         origin = site.policy.say("stated-in", date=stated.date, source=site.workspace.shown(Path(stated.source)))
-        drafts.append(evolve(stated.draft, warnings=(*stated.draft.warnings, origin)))
-    waiting = desk.queue(drafts)
+        return evolve(stated.draft, warnings=(*stated.draft.warnings, origin))
+
+    desk = Desk(site)
+    waiting = desk.queue(with_origin(stated) for stated in findings.rules if not stated.saved_in)
+    maybe = desk.queue(map(with_origin, findings.doubts.values()), Status.MAYBE)
     findings.warnings += desk.take_notices()
-    return waiting
+    return waiting, maybe

@@ -12,6 +12,7 @@ from kmgrules._detect.evaluator import Hit
 from kmgrules._draft.pipeline import read
 from kmgrules._draft.result import Result, conclude
 from kmgrules._errors import InputError, KmgrulesError, check_message
+from kmgrules._matching.letters import pieces
 from kmgrules._policy.policy import Compiled
 from kmgrules._textfile import lines_of
 from kmgrules._vocabulary import Kind
@@ -30,6 +31,7 @@ class Row:
     previous: str
     weight: float
     scope: str
+    meant: tuple[str, ...]  # the stretches that state the rule, and a clean wording of it
 
     def evaluate(self, policy: Compiled) -> tuple[Result, list[Hit]]:
         try:
@@ -42,7 +44,7 @@ class Row:
 
 
 def read_corpus(path: Path) -> Iterator[Row]:
-    """JSON Lines with `text`, and optionally `label`, `previous`, `weight` and `scope`."""
+    """JSON Lines with `text`, and optionally `label`, `previous`, `weight`, `scope`, `quotes` and `wording`."""
     for number, line in enumerate(lines_of(path), 1):
         if line.strip():
             yield _row(line, f"{path}:{number}")
@@ -60,11 +62,17 @@ def _row(line: str, place: str) -> Row:
         raise InputError(f'{place}: the label must be rule, capture, none, code or unsure, not "{label}"')
     if type(weight) not in (int, float) or not 0 <= weight < 1e9:
         raise InputError(f"{place}: the weight must be a positive number, not {weight!r}")
-    return Row(place, record["text"], label, record.get("previous") or "", weight, str(record.get("scope", "")))
+    quotes = record.get("quotes") or []
+    meant = tuple(map(str, filter(None, [*(quotes if isinstance(quotes, list) else [quotes]), record.get("wording")])))
+    return Row(place, record["text"], label, record.get("previous") or "", weight, str(record.get("scope", "")), meant)
 
 
-def fires(result: Result) -> bool:
-    return any(suggestion.kind in _SCORED_KINDS for suggestion in result.suggestions)
+def is_worded_right(preview: str, row: Row, policy: Compiled) -> bool:
+    """In content words, it holds most of what was meant, and is mostly made of that."""
+    own, *meant = (
+        {piece.decode() for piece in pieces(text)} - policy.stemmer.small_words for text in (preview, *row.meant)
+    )
+    return any(words and len(own & words) >= max(0.7 * len(words), 0.6 * len(own)) for words in meant)
 
 
 @define
@@ -72,6 +80,11 @@ class Score:
     rows: int = 0
     messages: float = 0  # scored rows, each counted `weight` times
     found: int = 0
+    reached: int = 0
+    all_messages: float = 0  # the unscored too
+    noticed: float = 0  # those that fire or raise a doubt
+    worded: float = 0
+    worded_right: int = 0
     missed: list[Row] = Factory(list)
     false_alarms: list[Row] = Factory(list)
     right_by_rule: Counter[str] = Factory(Counter)
@@ -79,39 +92,39 @@ class Score:
     scopes_given: int = 0
     scopes_agreed: int = 0
 
-    @property
-    def _false_weight(self) -> float:
-        return sum(row.weight for row in self.false_alarms)
-
-    @property
-    def precision(self) -> float | None:
-        return _share(self.found, self.found + self._false_weight)
-
-    @property
-    def recall(self) -> float | None:
-        return _share(self.found, self.found + len(self.missed))
-
-    @property
-    def false_alarms_per_1000(self) -> float | None:
-        return _share(1000 * self._false_weight, self.messages)
-
-
-def _share(part: float, whole: float) -> float | None:
-    return part / whole if whole else None
+    def figures(self) -> dict[str, float | None]:
+        positives, false_weight = self.found + len(self.missed), sum(row.weight for row in self.false_alarms)
+        shares = {
+            "precision": (self.found, self.found + false_weight),
+            "recall": (self.found, positives),
+            "false_alarms_per_1000": (1000 * false_weight, self.messages),
+            "worded_right": (self.worded_right, self.worded),
+            "rules_worded": (self.worded_right, positives),
+            "reach": (self.reached, positives),
+            "load": (self.noticed, self.all_messages),
+        }
+        return {name: part / whole if whole else None for name, (part, whole) in shares.items()}
 
 
 def score(rows: Iterable[Row], policy: Compiled) -> Score:
     total = Score()
     for row in rows:
         result, hits = row.evaluate(policy)
+        is_positive, offers = row.label in _POSITIVE, [one for one in result.suggestions if one.kind in _SCORED_KINDS]
+        weight, is_noticed = 1 if is_positive else row.weight, bool(offers or result.doubts)
         total.rows += 1
+        total.all_messages += weight
+        total.noticed += weight * is_noticed
         if row.label in _SKIPPED:
             continue
-        is_positive = row.label in _POSITIVE
-        total.messages += 1 if is_positive else row.weight
-        if not fires(result):
+        total.messages += weight
+        total.reached += is_positive and is_noticed
+        if not offers:
             total.missed += [row] if is_positive else []
             continue
+        if preview := next((one.rule_preview for one in offers if one.rule_preview), ""):
+            total.worded += weight
+            total.worded_right += is_positive and is_worded_right(preview, row, policy)
         rules = {f"trigger.{hit.name}" for hit in hits if hit.fires and hit.trigger.kind in _SCORED_KINDS}
         (total.right_by_rule if is_positive else total.wrong_by_rule).update(rules)
         total.found += is_positive
@@ -127,5 +140,9 @@ def changes(rows: Iterable[Row], before: Compiled, after: Compiled) -> Iterator[
     """The rows whose suggestions differ between two policies."""
     for row in rows:
         old, new = row.evaluate(before)[0], row.evaluate(after)[0]
-        if [one.render() for one in old.suggestions] != [one.render() for one in new.suggestions]:
+        if _shown(old) != _shown(new):
             yield row, old, new
+
+
+def _shown(result: Result) -> list[str]:
+    return [one.render() for one in result.suggestions] or [doubt.quote for doubt in result.doubts]

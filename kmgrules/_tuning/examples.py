@@ -10,6 +10,7 @@ from kmgrules._detect.message import Message
 from kmgrules._draft.replies import read_reply
 from kmgrules._draft.routing import Signals
 from kmgrules._draft.wording import preview
+from kmgrules._policy.layers import is_built_in
 from kmgrules._policy.policy import Compiled, enabled
 from kmgrules._policy.references import lists_behind, parsed_parts
 from kmgrules._policy.schema import Model
@@ -23,13 +24,30 @@ _NO_FILES = frozenset[str]()  # examples must give the same result wherever they
 def check(policy: Compiled) -> list[str]:
     """One line for each failure; none if the policy is sound."""
     found = [*_detection(policy), *_classification(policy), *_unused(policy), *_unreachable(policy)]
-    return [f"{policy.origins[rule]}: {rule}: {text}" for rule, text in found]
+    return [*(f"{policy.origins[rule]}: {rule}: {text}" for rule, text in found), *unexercised(policy, built_in=True)]
+
+
+def unexercised(policy: Compiled, *, built_in: bool) -> Iterator[str]:
+    """The trigger lines that could be deleted with every example still passing: ours, or those of other layers."""
+    options = policy.derived(Detector).options
+    for name, trigger in enabled(policy.model.trigger).items():
+        origins = policy.origins[f"trigger.{name}"]
+        for line, source in enumerate(
+            trigger.match.sources if all(map(is_built_in, origins.split(", "))) == built_in else ()
+        ):
+            rest = [number for number, option in enumerate(options) if option.trigger == name and option.line != line]
+            if all(_hits(example, policy, rest) for example in (*trigger.fires, *trigger.doubts)):
+                yield f"{origins}: trigger.{name}.match[{line}]: no example needs this line: {source}"
 
 
 def hits_in(example: Example, policy: Compiled, *, with_disabled: bool = False) -> list[Hit]:
     """Tries every trigger on every sentence, with no fast path and no preset's caution."""
     triggers, options = policy.model.trigger, policy.derived(Detector).options
     tried = [number for number, option in enumerate(options) if with_disabled or triggers[option.trigger].enabled]
+    return _hits(example, policy, tried)
+
+
+def _hits(example: Example, policy: Compiled, tried: list[int]) -> list[Hit]:
     message, threshold = Message(example.text, policy), policy.model.detection.threshold
     return Evaluator(message, example.previous, frozenset(example.facts), threshold).run(lambda _: tried).hits
 
@@ -45,6 +63,9 @@ def _detection(policy: Compiled) -> Iterator[_Failure]:
         for text, hits in _each(trigger.fires, policy):
             if not any(hit.fires and hit.name == name for hit in hits):
                 yield f"trigger.{name}", f"should fire on {text}"
+        for text, hits in _each(trigger.doubts, policy):
+            if not any((hit.is_doubt or hit.fires) and hit.name == name for hit in hits):
+                yield f"trigger.{name}", f"should raise at least a doubt on {text}"
         for text, hits in _each(trigger.quiet, policy):
             if any(hit.fires and hit.name == name for hit in hits):
                 yield f"trigger.{name}", f"should be quiet on {text}"
@@ -109,7 +130,10 @@ def _unreachable(policy: Compiled) -> Iterator[_Failure]:
         modifiers = policy.derived(Detector).modifiers_of(name)
         reached.update(modifiers)
         bonus = sum(max(rule.weight, 0) for key, rule in model.evidence.items() if f"evidence.{key}" in modifiers)
-        if not trigger.match or (trigger.weight is not None and trigger.weight + bonus < model.detection.threshold):
+        if not trigger.match or (
+            trigger.weight is not None
+            and trigger.weight + bonus < min(model.detection.threshold, model.detection.doubt_threshold)
+        ):
             yield f"trigger.{name}", "is unreachable: nothing can bring it to the threshold"
     declared = [f"guard.{name}" for name in enabled(model.guard)] + [f"evidence.{n}" for n in enabled(model.evidence)]
     yield from ((name, "is unreachable: it applies to no enabled trigger") for name in declared if name not in reached)

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import accumulate
 from pathlib import Path
+from typing import ClassVar
 
 from attrs import Factory, define, frozen
 
@@ -50,6 +51,7 @@ class Change:
 
 @define
 class Record:
+    FORMAT: ClassVar[int] = 1
     name: str
     summary: str
     offer: str = ""

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import ClassVar, Protocol, TypeVar
 
 from cattrs import Converter
 from filelock import FileLock, Timeout
@@ -16,10 +16,15 @@ from kmgrules._places import make_private_folder, project_state
 from kmgrules._workspace.atomic import put
 from kmgrules._workspace.site import Site
 
-_T = TypeVar("_T")
-FORMAT_VERSION = 1
 PATIENCE = 60.0  # seconds
 _CONVERTER = Converter(detailed_validation=False)
+
+
+class Stored(Protocol):
+    FORMAT: ClassVar[int]
+
+
+_T = TypeVar("_T", bound=Stored)
 
 
 class State:
@@ -50,7 +55,7 @@ class State:
         try:
             record = json.loads(path.read_bytes())
             version = record["format"]
-            if version <= FORMAT_VERSION:
+            if version <= kind.FORMAT:
                 return _CONVERTER.structure(record, kind)
         except FileNotFoundError:
             return None
@@ -61,7 +66,7 @@ class State:
             return None
         raise InputError(f"{path} has format {version}, from a newer kmgrules; upgrade to use it")
 
-    def store(self, name: str, record: object) -> None:
+    def store(self, name: str, record: Stored) -> None:
         make_private_folder(str((self.folder / name).parent))
-        content = {"format": FORMAT_VERSION, **_CONVERTER.unstructure(record)}
+        content = {"format": record.FORMAT, **_CONVERTER.unstructure(record)}
         put(self.folder / name, json.dumps(content).encode(), private=True)

@@ -10,7 +10,7 @@ from attrs import frozen
 
 from kmgrules._policy.choices import Role
 from kmgrules._policy.schema.base import Texts
-from kmgrules._policy.schema.conversation import Consent, Reply
+from kmgrules._policy.schema.conversation import Agent, Consent, Reply
 from kmgrules._policy.schema.detection import Detection, Evidence, Guard, Mask, Shape, Signal, Trigger
 from kmgrules._policy.schema.drafting import Layout, Platform, Rewrite, Route, Subfile, Target, Wording
 from kmgrules._policy.schema.evolve import Patches
@@ -51,6 +51,7 @@ class Model:
     layout: Layout
     reply: Mapping[str, Reply]
     consent: Consent
+    agent: Agent
     marker: Mapping[Role, Pattern]
     synonyms: Mapping[str, Pattern]
     implies: Mapping[str, str]

@@ -23,3 +23,15 @@ class Reply(Rule):
 class Consent:
     for_us: Pattern
     agent_asks: Pattern
+    go_ahead: Pattern
+    late: Pattern
+    save_as: Pattern
+    reword: Pattern
+
+
+@frozen(kw_only=True, slots=False)
+class Agent:
+    ask: bool
+    label: str
+    no_rule: Pattern
+    instruction: Pattern

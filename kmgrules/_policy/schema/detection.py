@@ -23,7 +23,9 @@ Examples = tuple[Example, ...]
 @frozen(kw_only=True, slots=False)
 class Detection:
     threshold: int
+    doubt_threshold: int
     caution: int
+    acted: Pattern
     most_suggestions: int
 
 
@@ -38,6 +40,7 @@ class Trigger(Rule):
     introduces: bool = False
     unasked: bool = False
     fires: Examples = ()
+    doubts: Examples = ()
     quiet: Examples = ()
 
 
@@ -56,6 +59,7 @@ class Modifier(Rule):
 @frozen(kw_only=True, slots=False)
 class Guard(Modifier):
     yield_to: str = ""
+    leaves_doubt: bool = False
     blocks: Examples = ()
     allows: Examples = ()
 

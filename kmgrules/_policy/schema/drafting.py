@@ -13,12 +13,17 @@ from kmgrules._vocabulary import Scope
 @frozen(kw_only=True, slots=False)
 class Wording:
     minimum_words: int
+    minimum_given_words: int
+    most_words: int
     lead_in: Pattern
     ends: Pattern
+    request_ends: Pattern
     continues: Pattern
     wraps: Pattern
     dangling: Pattern
     vague: Pattern
+    unfit: Pattern
+    request: Pattern
     no_referent: Pattern
     phase: Pattern
     restricts: Pattern

@@ -19,6 +19,8 @@ class Hooks:
     delivery: Texts
     prompt_events: Texts
     start_events: Texts
+    stop_events: Texts
+    last_message: Texts
     not_typed: Texts
     hiding_entrypoints: Texts
 

@@ -1,0 +1,47 @@
+"""Ask the host's agent to word what the engine cannot, and read its line. A doubt needs nothing heavier than this."""
+
+import re
+
+from kmgrules._conversation.marks import Marks
+from kmgrules._detect.detector import Detector
+from kmgrules._detect.evaluator import JUST_ACTED, detect
+from kmgrules._places import short_key
+from kmgrules._policy.policy import Compiled
+
+_MOST_LINES = 3
+_TAIL = 20_000
+
+
+def note(text: str, policy: Compiled, marks: Marks) -> str:
+    """What to tell the agent about this prompt. Only a line that was asked for is read."""
+    marks.asked.set(short_key(text))
+    return policy.say("hook-note", label=policy.model.agent.label)
+
+
+def glance(text: str, policy: Compiled) -> bool | None:
+    """Whether the agent should be asked about a prompt, or None if deciding takes the project or the last turn."""
+    if not (options := policy.derived(Detector).sieve.passing(text)):
+        return False
+    detected = detect(text, "", frozenset([JUST_ACTED]), policy, options)
+    if policy.probes or any(hit.fires for hit in detected.hits):
+        return None
+    return policy.model.agent.ask and bool(detected.doubts)
+
+
+def proposals(reply: str, policy: Compiled) -> list[str]:
+    """The texts after the label, less any Markdown around the line or the label. A fenced line is only an example."""
+    label = re.escape(policy.model.agent.label)
+    line = re.compile(rf"(?i)[\s>#+-]*(?:\* |\d+\. )?([*_`]{{0,3}}){label}([*_`]{{0,3}}) ?:([*_`]{{1,3}}(?= ))?(.*)")
+    found, is_fenced = [], False
+    for text in reply[-_TAIL:].splitlines():
+        is_fenced ^= text.lstrip().startswith(("```", "~~~"))
+        if not is_fenced and (match := line.match(text)):
+            rule = match[4].strip()
+            rule = _unwrapped(rule if match[2] or match[3] else rule.rstrip(".").removesuffix(match[1]))
+            found += [rule] if rule and not policy.occurs(policy.model.agent.no_rule, rule) else []
+    return found[-_MOST_LINES:]
+
+
+def _unwrapped(text: str) -> str:
+    whole = re.fullmatch(r"(\*{1,2}|_{1,2}|`)((?:(?!\1).)+)\1\.?|<([^<>]+)>\.?", text)
+    return whole[2] or whole[3] if whole else text

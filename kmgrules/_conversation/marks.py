@@ -1,0 +1,43 @@
+"""Files that say, at the cost of one `stat`, that a conversation expects something. On the hook's idle path."""
+
+import os
+import time
+
+from kmgrules._places import make_private_folder, project_state, short_key
+
+SAME_DELIVERY = 3.0  # seconds within which the same text, with no id, is taken for the same prompt
+
+
+class Mark:
+    def __init__(self, path: str) -> None:
+        self._path = path
+
+    def __bool__(self) -> bool:
+        return os.path.exists(self._path)
+
+    def set(self, content: str = "") -> None:
+        make_private_folder(os.path.dirname(self._path))
+        with open(self._path, "w", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+            file.write(content)
+
+    def take(self) -> bool:
+        """Of several processes, only one gets True."""
+        try:
+            os.remove(self._path)
+        except FileNotFoundError:
+            return False
+        return True
+
+    def is_fresh(self, content: str) -> bool:
+        try:
+            with open(self._path) as file:
+                return file.read() == content and time.time() - os.path.getmtime(self._path) < SAME_DELIVERY
+        except OSError:
+            return False
+
+
+class Marks:
+    def __init__(self, root: str, home: str, conversation: str) -> None:
+        folder, key = project_state(root, home), short_key(conversation)
+        self.waiting = Mark(os.path.join(folder, f"waiting-{key}"))  # for the person's answer
+        self.asked = Mark(os.path.join(folder, f"asked-{key}"))  # for the agent's line
