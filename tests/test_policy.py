@@ -157,7 +157,7 @@ def test_the_presets_move_the_line_and_pass_their_check():
     assert check(strict._compiled) == check(eager._compiled) == []
     outcomes = [
         [bool(evaluate(text, policy=p)) for p in (strict, None, eager)]
-        for text in ("Always start small", "You shouldn't be closing things")
+        for text in ("Always start small", "We never rush things")
     ]
     assert outcomes == [[False, True, True], [False, False, True]]
 
