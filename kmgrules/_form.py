@@ -27,6 +27,9 @@ class Form:
         start, end = self._places[name]
         return self.data[self._start + start : self._start + end]
 
+    def changed(self, name: str, part: str) -> "Form":
+        return Form.of({other: self[other].decode() for other in self._places} | {name: part})
+
     @classmethod
     def of(cls, parts: dict[str, str]) -> "Form":
         """The parts are ASCII."""

@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -124,3 +125,29 @@ def at_terminal():
         return done.returncode, done.stdout + done.stderr
 
     return command
+
+
+CLAUDE = {
+    "session_id": "s",
+    "transcript_path": "/none",
+    "hook_event_name": "UserPromptSubmit",
+    "permission_mode": "default",
+}
+
+
+@pytest.fixture
+def hook(run, project):
+    """Send the real hook a payload, and decode its answer."""
+
+    def send(prompt=None, payload=CLAUDE, environment=None, **more):
+        data = {"cwd": str(project), **payload, **({} if prompt is None else {"prompt": prompt}), **more}
+        done = run(
+            "hook",
+            stdin=json.dumps(data, ensure_ascii=False),
+            **{"CLAUDE_CODE_ENTRYPOINT": "cli", **(environment or {})},
+        )
+        assert (done.returncode, done.stderr) == (0, "")
+        lines = [json.loads(line) for line in done.stdout.splitlines()]
+        return lines[0] if len(lines) == 1 else lines
+
+    return send

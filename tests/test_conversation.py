@@ -330,22 +330,6 @@ def test_conversations_do_not_answer_each_other():
     assert Conversation("one").reply("yes").written == ("knowledge/rules.md",)
 
 
-@pytest.mark.parametrize(
-    "secret",
-    [
-        "ghp_" + "a1B2" * 9,
-        "password=hunter2024",
-        "redis://:s3cret@db/0",
-        "DB_PASS=Sup3rS3cret",
-        "the password for staging: Hunter2024x",
-    ],
-)
-def test_a_secret_is_refused_and_never_stored(home, secret):
-    assert "secret" in talk(f"always log in with {secret}").message
-    talk("never force-push", previous=f"I used {secret} for it.")
-    assert not any(secret in path.read_text() for path in home.rglob("*") if path.is_file())
-
-
 def test_corrupt_state_is_set_aside_and_reported(home):
     talk("never force-push")
     [state] = home.rglob("offers.json")
@@ -417,7 +401,13 @@ class Talk(RuleBasedStateMachine):
     @precondition(lambda self: self.saved)
     @rule()
     def undo(self):
-        assert self.saved.pop() in kmgrules.undo(**self.places)
+        before = [path.read_bytes() for path in self.files()]
+        try:
+            assert self.saved[-1] in kmgrules.undo(**self.places)
+            self.saved.pop()
+        except kmgrules.WriteError:
+            assert self.by_hand
+            assert [path.read_bytes() for path in self.files()] == before
 
     @invariant()
     def files_hold_what_was_approved(self):

@@ -166,6 +166,7 @@ def test_accuracy_on_the_model_written_sentences_stays_above_its_floor():
         ("figured it out — and from now on always invalidate on write", ["lesson", "rule"]),
         ("Always run the linter first. Remember that.", ["rule"]),
         ("Remember that: never push to main", ["rule"]),
+        ("Never use C++ here. Never use C# here.", ["rule", "rule"]),
         ("Always run the linter. Never push to main.", ["rule", "rule"]),
         ("From now on:\n- run the linter first\n- keep commits small\nNow fix the bug.", ["rule", "rule"]),
     ],

@@ -22,22 +22,6 @@ PROMPTS = {
 
 
 @pytest.fixture
-def hook(run, project):
-    def send(prompt=None, payload=PROMPTS["claude"], environment=None, **more):
-        data = {"cwd": str(project), **payload, **({} if prompt is None else {"prompt": prompt}), **more}
-        done = run(
-            "hook",
-            stdin=json.dumps(data, ensure_ascii=False),
-            **{"CLAUDE_CODE_ENTRYPOINT": "cli", **(environment or {})},
-        )
-        assert (done.returncode, done.stderr) == (0, "")
-        lines = [json.loads(line) for line in done.stdout.splitlines()]
-        return lines[0] if len(lines) == 1 else lines
-
-    return send
-
-
-@pytest.fixture
 def is_saved(project):
     return lambda: any("Never force-push." in path.read_text() for path in project.rglob("*.md"))
 

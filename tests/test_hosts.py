@@ -46,6 +46,15 @@ def test_install_merges_is_idempotent_and_uninstall_gives_the_file_back(run, lay
     assert (project / file).read_bytes() == before
 
 
+def test_uninstall_removes_only_the_folders_that_install_made(run, lay_out, tree):
+    lay_out(".claude/")
+    before = tree()
+    for command in ("install", "uninstall"):
+        for host in ("claude", "copilot"):
+            run(command, host)
+    assert tree() == before
+
+
 def test_user_level_follows_a_moved_folder_and_replaces_a_stale_command(run, tmp_path):
     file = tmp_path / "hooks.json"
     file.write_text('{"hooks": {"SessionStart": [{"hooks": [{"command": "/old/kmgrules hook"}]}]}}')

@@ -45,7 +45,7 @@ def add(
         return
     say(present(draft, site).render())
     planned = saving.plan(draft, Do.SAVE, site)
-    warn(*planned.notes)
+    warn(*planned.skipped)
     say(planned.describe())
     if not dry_run:
         raise KmgrulesError(site.policy.say("add-no-terminal"))

@@ -7,7 +7,7 @@ from typer import Argument, Option
 from kmgrules._api import evaluate
 from kmgrules._cli.policy import PolicyOption, policy_from
 from kmgrules._cli.terminal import AsJson, say, say_json, text_argument, warn
-from kmgrules._workspace.safe_text import holds_secret
+from kmgrules._workspace.secrets import holds_secret
 
 
 def check(

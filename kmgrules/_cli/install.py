@@ -1,10 +1,12 @@
 """`kmgrules install`, `uninstall`, and the two commands that they register"""
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from importlib.util import find_spec
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
+from attrs import frozen
 from typer import Argument, BadParameter, Option
 
 from kmgrules._cli.terminal import DryRun, say, site_despite_policy, warn
@@ -19,6 +21,15 @@ from kmgrules._workspace.writer import Edits
 
 HostName = Annotated[str, Argument(metavar="HOST", help="claude, gemini, codex, cursor, copilot, windsurf or zed.")]
 ForUser = Annotated[bool, Option("--user/--project", help="For all your projects, or for this one.")]
+_MADE = "made-folders.json"
+
+
+@frozen
+class _Made:
+    """The folders that `install` made, which alone `uninstall` may remove."""
+
+    FORMAT: ClassVar[int] = 1
+    folders: list[str]
 
 
 def _find(name: str, for_user: bool) -> tuple[Site, Host, str]:
@@ -43,8 +54,17 @@ def _change(site: Site, file: str, edit: Callable[[dict[str, Any]], dict[str, An
     if dry_run:
         say(edits.diff() if stage() else site.policy.say("install-no-change", file=file))
         return False
-    with State(site).locked():
-        return stage() and bool(edits.commit())
+    with (state := State(site)).locked():
+        made = state.load(_MADE, _Made) or _Made([])
+        missing = [str(folder) for folder in site.workspace.path(file).parents if not folder.exists()]
+        if not (stage() and edits.commit()):
+            return False
+        for folder in site.workspace.path(file).parents:
+            if str(folder) in made.folders:
+                with suppress(OSError):  # an empty one would go on marking the project as set up for this agent
+                    folder.rmdir()
+        state.store(_MADE, _Made([folder for folder in {*made.folders, *missing} if os.path.isdir(folder)]))
+        return True
 
 
 def install(host: HostName, for_user: ForUser = False, dry_run: DryRun = False) -> None:
@@ -72,9 +92,6 @@ def uninstall(host: HostName, for_user: ForUser = False, dry_run: DryRun = False
     """Take kmgrules out of a coding agent's settings. Saved rules stay."""
     site, row, file = _find(host, for_user)
     is_changed = _change(site, file, lambda old: settings.uninstalled(old, row), dry_run=dry_run)
-    if is_changed:
-        with suppress(OSError):  # an empty folder would go on marking the project as set up for this agent
-            site.workspace.path(file).parent.rmdir()
     if not dry_run:
         say(site.policy.say("uninstall-done" if is_changed else "uninstall-absent", file=file))
 

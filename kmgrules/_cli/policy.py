@@ -1,7 +1,6 @@
 """`kmgrules policy check|show|schema|score|diff`"""
 
 import re
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -36,7 +35,9 @@ def _files(layers: list[str] | None) -> tuple[list[str], str | None]:
 
 def policy_from(layers: list[str] | None) -> Policy:
     workspace = Workspace()
-    return load_policy(*_files(layers)[0]) if layers else policy_in_force(str(workspace.root), str(workspace.home))
+    policy = load_policy(*_files(layers)[0]) if layers else policy_in_force(str(workspace.root), str(workspace.home))
+    warn(*policy._compiled.notices)
+    return policy
 
 
 @app.command()
@@ -59,7 +60,7 @@ def show(layers: Annotated[list[str] | None, Argument(metavar="[NAME] [LAYERS]..
 
     first = layers[0] if layers else _BUILT_IN
     is_name = first != _BUILT_IN and re.fullmatch(r"[\w.-]+(?<!\.toml)", first) and not Path(first).is_file()
-    sys.stdout.write(export(*_files(layers and layers[bool(is_name) :]), name=first if is_name else ""))
+    print(export(*_files(layers and layers[bool(is_name) :]), name=first if is_name else ""), end="")
 
 
 @app.command()

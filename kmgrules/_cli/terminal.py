@@ -10,7 +10,7 @@ from typing import Annotated, TypeVar
 
 from typer import Option
 
-from kmgrules._errors import MAX_MESSAGE_BYTES, LimitError
+from kmgrules._errors import MAX_MESSAGE_BYTES, InputError, LimitError
 from kmgrules._policy.cache import working_policy
 from kmgrules._printable import printable
 from kmgrules._textfile import decode
@@ -58,6 +58,8 @@ def text_argument(text: str) -> str:
     """The argument itself or, for `-`, standard input."""
     if text != "-":
         return text
+    if not sys.stdin:
+        raise InputError("standard input is closed, so there is no text to read")
     data = sys.stdin.buffer.read(MAX_MESSAGE_BYTES + 1)
     if len(data) > MAX_MESSAGE_BYTES:
         raise LimitError("the message is larger than the limit of 1 MiB")
@@ -67,7 +69,7 @@ def text_argument(text: str) -> str:
 @contextmanager
 def progress(description: str, total: int | None) -> Iterator[Callable[[int], None]]:
     """Gives a function to report work done. Shows a bar on a terminal, and elsewhere a line every few seconds."""
-    if sys.stderr.isatty():
+    if sys.stderr and sys.stderr.isatty():
         from rich.console import Console
         from rich.progress import Progress
 
@@ -93,8 +95,8 @@ def with_progress(items: Iterable[_T], description: str) -> Iterator[_T]:
             advance(1)
 
 
-def site_despite_policy() -> tuple[Site, tuple[str, ...]]:
+def site_despite_policy() -> tuple[Site, list[str]]:
     """A broken layer must not keep anyone from diagnosing, undoing or uninstalling. Also gives what is broken."""
     workspace = Workspace()
     policy, problems = working_policy(str(workspace.root), str(workspace.home))
-    return Site(policy._compiled, workspace), problems
+    return Site(policy._compiled, workspace), [*problems, *policy._compiled.notices]

@@ -9,7 +9,10 @@ from kmgrules._conversation.desk import Desk
 from kmgrules._errors import KmgrulesError
 
 
-def undo(yes: Annotated[bool, Option("--yes", "-y", help="Do not ask.")] = False) -> None:
+def undo(
+    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask.")] = False,
+    skip: Annotated[bool, Option("--skip", help="Leave the last write as it is, and forget it.")] = False,
+) -> None:
     """Take back the last write made from this project."""
     site, _ = site_despite_policy()
 
@@ -18,4 +21,4 @@ def undo(yes: Annotated[bool, Option("--yes", "-y", help="Do not ask.")] = False
             raise KmgrulesError(site.policy.say("undo-no-terminal", summary=summary))
         return answer.lower() in ("y", "yes")
 
-    say(Desk(site).undo(is_approved))
+    say(Desk(site).skip_undo() if skip else Desk(site).undo(is_approved))

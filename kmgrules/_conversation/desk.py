@@ -18,7 +18,7 @@ from kmgrules._draft.placing import given
 from kmgrules._draft.questions import COMPLETE, OnlyWhen, WhichReferent
 from kmgrules._draft.replies import Answer, read_reply
 from kmgrules._draft.wording import as_sentence
-from kmgrules._errors import KmgrulesError, check_message
+from kmgrules._errors import KmgrulesError, WriteError, check_message
 from kmgrules._places import short_key
 from kmgrules._vocabulary import Kind
 from kmgrules._workspace.site import Site
@@ -39,7 +39,7 @@ class Desk:
 
     @contextmanager
     def _sitting(self, prompt: str = "") -> Iterator[Sitting]:
-        with self._state.locked():
+        with self._state.offers_locked():
             sitting = Sitting(self._name, self.site.fresh(), self._state, prompt)
             yield sitting
             try:
@@ -123,19 +123,34 @@ class Desk:
         drafts = [one for one in drafts if not one.unasked or any(other.kind is Kind.RULE for other in drafts)]
         asks_agent = policy.model.agent.ask and channel.reaches_agent
         worded = [draft for draft in drafts if draft.text or not asks_agent]
-        outcome = Outcome()
-        if worded or lines or marks.waiting or policy.occurs(policy.model.consent.late, text[:LONGEST_LEAD]):
-            with self._sitting(prompt := f"{short_key(self._name)} {short_key(text)} {channel.delivery}") as sitting:
-                if consent.is_second_delivery(prompt, sitting.offers.by_key.values()):
-                    return outcome
-                sitting.add([draft for draft in map(self._proposed, lines) if draft.text], is_seen=False)
-                outcome = self._answer_or_offer(sitting, text, worded, channel)
+        outcome, is_late = Outcome(), policy.occurs(policy.model.consent.late, text[:LONGEST_LEAD])
+        if worded or lines or is_late or marks.waiting:
+            is_idle = not (worded or lines or is_late or read_reply(text, policy))
+            patience, self._state.patience = self._state.patience, 0 if is_idle else self._state.patience
+            try:
+                outcome = self._take_prompt(text, worded, lines, channel)
+            except (WriteError, OSError) as error:
+                if not is_idle:
+                    failed = policy.say("not-offered" if worded and not is_late else "not-saved")
+                    return Outcome(f"{failed}\n{error}", failed)
+                marks.waiting.take()  # which tells the next turn that the offers have lapsed
+            finally:
+                self._state.patience = patience
         is_unworded = any(not one.text and not one.unasked for one in drafts) or (has_doubt and not worded)
         return (
             evolve(outcome, note=agent.note(text, policy, marks))
             if asks_agent and is_unworded and not outcome.is_reply
             else outcome
         )
+
+    def _take_prompt(self, text: str, drafts: list[Draft], lines: list[str], channel: Channel) -> Outcome:
+        with self._sitting(prompt := f"{short_key(self._name)} {short_key(text)} {channel.delivery}") as sitting:
+            if consent.is_second_delivery(prompt, sitting.offers.by_key.values()):
+                return Outcome(is_reply=True)
+            if not self._marks.waiting:
+                sitting.offer([])
+            sitting.add([draft for draft in map(self._proposed, lines) if draft.text], is_seen=False)
+            return self._answer_or_offer(sitting, text, drafts, channel)
 
     def _answer_or_offer(self, sitting: Sitting, text: str, drafts: list[Draft], channel: Channel) -> Outcome:
         is_for_us = sitting.take_late(text)
@@ -144,7 +159,7 @@ class Desk:
         if any(move.is_reworded for _, move in moves) and unsure:
             moves, unsure = [(offer, move._replace(do=Do.ASK)) for offer, move in moves], []
         if any(not isinstance(offer.draft.question, OnlyWhen) for offer in unsure):
-            return Outcome(self.site.policy.say("hook-unsure", reply=text))
+            return _saying(self.site.policy.say("hook-unsure", reply=text))
         if not (is_reply := not unsure and sitting.act(moves)):
             self._move_on(sitting, text, drafts, is_for_us and not sitting.waiting)
         outcome = self._with_hint(evolve(sitting.outcome(), is_reply=is_reply))
@@ -154,11 +169,12 @@ class Desk:
 
     def _with_hint(self, outcome: Outcome) -> Outcome:
         """Where the agent hears the same prompts, say how to answer unmistakably."""
+        hint = ""
         if not outcome.is_reply and any(one.target_file for one in outcome.suggestions):
-            return evolve(outcome, message=f"{outcome.message}\n{self.site.policy.say('hook-how-to-reply')}")
-        if any(not one.rule_preview for one in outcome.suggestions):
-            return evolve(outcome, message=f"{outcome.message}\n{self.site.policy.say('hook-how-to-complete')}")
-        return outcome
+            hint = "\n" + self.site.policy.say("hook-how-to-reply")
+        elif any(not one.rule_preview for one in outcome.suggestions):
+            hint = "\n" + self.site.policy.say("hook-how-to-complete")
+        return evolve(outcome, message=outcome.message + hint, for_agent=outcome.for_agent + hint)
 
     def hear_agent(self, reply: str, *, is_shown: bool) -> Outcome:
         """The agent's reply to the last prompt. If the person cannot see the offer now, it waits for their next."""
@@ -185,7 +201,7 @@ class Desk:
 
     def save(self, draft: Draft, show: Callable[[str], None]) -> str:
         """With consent given beforehand. `show` gets the change before it is made."""
-        with self._sitting() as sitting:
+        with self._sitting() as sitting, self._state.locked():
             return sitting.save_unasked(draft, show)
 
     def queue(self, drafts: Iterable[Draft], status: Status = Status.OPEN) -> int:
@@ -203,22 +219,31 @@ class Desk:
 
     def stored(self, status: Status) -> dict[str, Draft]:
         """By their keys."""
-        with self._state.locked():
+        with self._state.offers_locked():
             offers = Offers(self._state, self.site).by_key.values()
         return {one.key: one.draft for one in offers if one.status is status}
+
+    def skip_undo(self) -> str:
+        """Give up on undoing the last write, so that the one before it can be."""
+        from kmgrules._workspace.journal import Journal
+
+        with self._state.locked():
+            if (summary := Journal(self._state).skip()) is None:
+                raise KmgrulesError(self.site.policy.say("undo-nothing"))
+        return self.site.policy.say("undo-skipped", summary=summary)
 
     def undo(self, is_approved: Callable[[str], bool]) -> str:
         from kmgrules._workspace.journal import Journal  # with the Markdown parser, too slow for a hook
         from kmgrules._workspace.reversal import reverse
 
         journal, say = Journal(self._state), self.site.policy.say
-        with self._state.locked():
+        with self._sitting(), self._state.locked():
             record = journal.last()
         if record is None:
             raise KmgrulesError("\n".join([*self.take_notices(), say("undo-nothing")]))
         if not is_approved(record.summary):
             return say("undo-declined")
-        with self._sitting() as sitting:
+        with self._sitting() as sitting, self._state.locked():
             if journal.last() != record:
                 raise KmgrulesError(say("undo-overtaken"))
             report, earlier = reverse(record, journal, self.site), journal.last()
@@ -227,3 +252,7 @@ class Desk:
                 offer.status = offer.status if is_still_saved else Status.DECLINED
                 offer.draft, offer.waiting_in = evolve(offer.draft, question=None), None
         return "\n".join([*self.take_notices(), say("undone", summary=record.summary), *report])
+
+
+def _saying(text: str) -> Outcome:
+    return Outcome(text, text)

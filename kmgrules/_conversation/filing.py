@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from datetime import date
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
@@ -15,10 +16,12 @@ from kmgrules._policy.policy import Compiled
 from kmgrules._rulebook.compare import Parsed, relate, supersedes, worth_parsing
 from kmgrules._rulebook.inventory import Inventory, SavedRule
 from kmgrules._vocabulary import Relation
-from kmgrules._workspace.document import Document, Entry, real_path
+from kmgrules._workspace.document import Document, real_path
 from kmgrules._workspace.git import ensure_ignored
+from kmgrules._workspace.platforms import source_of
 from kmgrules._workspace.rulefile import ExistingRule, RuleFile
-from kmgrules._workspace.safe_text import check_savable, holds_secret, inert
+from kmgrules._workspace.safe_text import check_savable, inert
+from kmgrules._workspace.secrets import holds_secret
 from kmgrules._workspace.workspace import free_name
 from kmgrules._workspace.writer import Edits
 
@@ -53,10 +56,7 @@ def remove(replaced: list[Conflict], draft: Draft, edits: Edits) -> None:
         file = RuleFile(document.text, edits.policy)
         if obstacle := _obstacle_to_removing(rule, file, draft, edits.policy):
             raise WriteError(edits.policy.say(obstacle, place=saved.place))
-        above = next((line for line in reversed(file.lines[: rule.start]) if line.strip()), "")
-        anchor = "" if holds_secret(above, edits.policy) else above.rstrip()
-        document.entries.append(Entry("", "".join(file.lines[rule.start : rule.end]), anchor))
-        document.splice(rule.start, rule.end, [])
+        document.replace(rule.start, rule.end, [])
 
 
 def _obstacle_to_removing(rule: ExistingRule, file: RuleFile, draft: Draft, policy: Compiled) -> str:
@@ -77,6 +77,8 @@ def prepare(draft: Draft, edits: Edits) -> None:
     """What must come before any edit to the target."""
     check_savable(draft.text, edits.policy)
     file = draft.file or ""
+    if generated := source_of(file, edits.policy, edits.workspace):
+        raise WriteError(edits.policy.say("refused-output", file=file, source=generated[0]))
     if draft.target(edits.policy).ignored and not file.startswith("~/"):
         ensure_ignored(real_path(file, edits.workspace, edits.policy), edits)
 
@@ -124,14 +126,13 @@ def _add_item(
 ) -> None:
     file = RuleFile(document.text, policy)
     at, before, entry, after = file.place(document.shown, text, detail, section, at_end=at_end)
-    document.splice(at, at, before + entry + after)
-    document.entries.append(Entry("\n".join(entry)))
+    document.insert(at, before, ["\n".join(entry)], after)
 
 
 def _add_note(draft: Draft, target: Target, values: dict[str, str], edits: Edits) -> str:
     policy, wanted = edits.policy, PurePosixPath(draft.file or "")
     stem = str(wanted.with_suffix(""))
-    document = edits.open(free_name(stem, wanted.suffix, lambda name: edits.open(name).on_disk is not None))
+    document = edits.open(free_name(stem, wanted.suffix, lambda name: os.path.lexists(edits.workspace.path(name))))
     title = _shorten(draft.text.rstrip("."), _TITLE_CHARACTERS)
     parts = {name: list[str]() for name in target.parts}
     for sentence in policy.reader.split(draft.text) if parts else ():

@@ -24,7 +24,7 @@ class Mark:
         """Of several processes, only one gets True."""
         try:
             os.remove(self._path)
-        except FileNotFoundError:
+        except OSError:  # not there, or on a disk that cannot be written
             return False
         return True
 

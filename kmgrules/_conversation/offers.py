@@ -15,7 +15,7 @@ from kmgrules._errors import MAX_RULE_CHARACTERS
 from kmgrules._places import short_key
 from kmgrules._policy.policy import Compiled
 from kmgrules._rulebook.terms import wording_of
-from kmgrules._workspace.safe_text import holds_secret
+from kmgrules._workspace.secrets import holds_secret
 from kmgrules._workspace.site import Site
 from kmgrules._workspace.state import State
 
@@ -65,18 +65,36 @@ class Offers:
 
     def __init__(self, state: State, site: Site) -> None:
         self._state, self._workspace = state, site.workspace
-        self.by_key = {
-            one.key: _as(Offer, one, one.draft.draft())
-            for one in (state.load(_FILE, OffersRecord) or OffersRecord([])).offers
-        }
+        stored, self._screen = state.load(_FILE, OffersRecord), short_key(site.policy.form["model.secrets"].decode())
+        self.by_key = {one.key: _as(Offer, one, one.draft.draft()) for one in (stored.offers if stored else ())}
+        if (stored.screened if stored else "") != self._screen:
+            self._drop_secrets(site.policy)
+
+    def _drop_secrets(self, policy: Compiled) -> None:
+        """State may be older than what the policy knows about secrets."""
+        kept = (offer for offer in self.by_key.values() if not holds_secret(offer.draft.text, policy))
+        self.by_key = {offer.key: evolve(offer, draft=storable(offer.draft, policy)) for offer in kept}
+        if (self._state.folder / "journal").exists():
+            from kmgrules._workspace.journal import Journal  # with the Markdown parser, too slow for every offer
+
+            with self._state.locked():
+                Journal(self._state).drop_secrets(lambda text: holds_secret(text, policy), policy.say("secret-summary"))
+        for path in self._state.folder.rglob("*.corrupt-*"):
+            if path.is_file() and holds_secret(path.read_text(errors="replace"), policy):
+                path.unlink()
+        if self.by_key or (self._state.folder / _FILE).exists():
+            self._store()
 
     def waiting_in(self, conversation: str) -> list[Offer]:
         waiting = (offer for offer in self.by_key.values() if offer.waiting_in == conversation)
         return sorted(waiting, key=lambda offer: offer.number)
 
-    def save(self, conversation: str) -> None:
+    def _store(self) -> None:
         records = [_as(OfferRecord, one, DraftRecord.of(one.draft)) for one in self.by_key.values()]
-        self._state.store(_FILE, OffersRecord(records))
+        self._state.store(_FILE, OffersRecord(records, self._screen))
+
+    def save(self, conversation: str) -> None:
+        self._store()
         mark = Marks(str(self._workspace.root), str(self._workspace.home), conversation).waiting
         if self.waiting_in(conversation):
             mark.set()

@@ -67,6 +67,7 @@ class OfferRecord:
 class OffersRecord:
     FORMAT: ClassVar[int] = 2
     offers: list[OfferRecord]
+    screened: str = ""  # a key of the policy on secrets that the state was last checked against
 
 
 def _shared(source: Draft | DraftRecord) -> dict[str, Any]:

@@ -23,6 +23,7 @@ class Plan(NamedTuple):
     edits: Edits
     conflicts: list[filing.Conflict]  # if there are any, nothing is planned
     notes: list[str]
+    skipped: list[str]  # the files that could not be read
 
     def describe(self) -> str:
         """What is in the way, or else the change."""
@@ -35,15 +36,15 @@ def plan(draft: Draft, do: Do, site: Site) -> Plan:
     edits, inventory = Edits(site), Inventory(site)
     if isinstance(draft.question, OnlyWhen):
         filing.add_trigger(draft, draft.question.situation, edits)
-        return Plan(draft, edits, [], [])
+        return Plan(draft, edits, [], [], [])
     filing.prepare(draft, edits)
     found = [] if do is Do.SAVE_BESIDE else filing.conflicts(draft, inventory, edits)
     shown = draft.question.fingerprints if do is Do.SAVE_INSTEAD and isinstance(draft.question, Conflict) else ()
     if not set(fingerprints(found)) <= set(shown):
-        return Plan(draft, Edits(site), found, inventory.skipped)
+        return Plan(draft, Edits(site), found, [], inventory.skipped)
     filing.remove(found, draft, edits)
     removed = [site.policy.say("replaced", place=saved.place, text=saved.rule.text) for _, saved in found]
-    return Plan(evolve(draft, file=filing.add(draft, edits)), edits, [], inventory.skipped + removed)
+    return Plan(evolve(draft, file=filing.add(draft, edits)), edits, [], removed, inventory.skipped)
 
 
 def fingerprints(found: list[filing.Conflict]) -> tuple[str, ...]:
@@ -65,4 +66,5 @@ def confirmation(draft: Draft, site: Site) -> str:
         saved = say(
             "saved-rule" if draft.is_rule(site.policy) else "saved-capture", file=draft.file, **labels(draft, site)
         )
-    return f"{saved} {say('how-to-undo')}"
+    tools = (tool for tool in site.policy.model.generator.values() if draft.file in tool.sources)
+    return " ".join([saved, *(say("saved-source", command=tool.command) for tool in tools), say("how-to-undo")])

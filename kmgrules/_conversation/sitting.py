@@ -28,6 +28,7 @@ Moves = list[tuple[Offer, Move]]
 @frozen
 class Outcome:
     message: str = ""
+    for_agent: str = ""  # the same, less the diagnostics, which can quote whatever a repository holds
     suggestions: tuple[Suggestion, ...] = ()  # those that await an answer, if they are being shown
     written: tuple[str, ...] = ()
     saved: tuple[str, ...] = ()  # the texts that are now in force
@@ -43,6 +44,7 @@ class Sitting:
         self.written: list[str] = []
         self._said: list[str] = []
         self._saved: list[str] = []
+        self._diagnostics: list[str] = []
         self._has_failed = self._has_asked = False
 
     @property
@@ -135,11 +137,13 @@ class Sitting:
                 self.say("no-trigger")
             else:
                 try:
-                    self._save(offer, move)
+                    with self._state.locked():
+                        self._save(offer, move)
                 except KmgrulesError as error:
                     # It stays answerable, so that the person can name another place.
                     self._has_failed, offer.waiting_in = True, self._name
-                    self._said.append(str(error))
+                    self._diagnostics.append(str(error))
+                    self.say("not-saved")
         return bool(moves or self._said)
 
     def _save(self, offer: Offer, move: Move) -> None:
@@ -147,11 +151,13 @@ class Sitting:
 
         planned = saving.plan(move.draft, move.do, self._site)
         if planned.conflicts:
-            self._said += [*planned.notes, planned.describe()]
+            self._said.append(planned.describe())
+            self._diagnostics += planned.skipped
             self.ask(offer, evolve(move.draft, question=Conflict(saving.fingerprints(planned.conflicts))))
             return
         self.written += saving.carry_out(planned, self._state, offer.key)
         self._said += planned.notes
+        self._diagnostics += planned.skipped
         self._site = self._site.fresh()  # later offers in this turn must see the files as they are now
         offer.status, offer.draft = Status.SAVED, evolve(planned.draft, question=None)
         if move.is_rerouted:
@@ -168,7 +174,7 @@ class Sitting:
         from kmgrules._conversation import saving
 
         planned = saving.plan(draft, Do.SAVE, self._site)
-        self._state.notices += planned.notes
+        self._state.notices += planned.skipped
         show(planned.describe())
         if any(relation is Relation.OPPOSITE for relation, _ in planned.conflicts):
             raise KmgrulesError(self._policy.say("add-contradiction"))
@@ -198,8 +204,11 @@ class Sitting:
             prompts = [f"[{one.number or at + 1}] {prompts[at]}" for at, one in enumerate(shown)]
             prompts.append(self._policy.say("several"))
         notices, self._state.notices = self._state.notices, []
-        message, suggestions = (
-            "\n".join([*notices, *self._said, *prompts]),
-            (present(one.draft, self._site) for one in shown),
+        return Outcome(
+            "\n".join([*self._said, *self._diagnostics, *notices, *prompts]),
+            "\n".join([*self._said, *prompts]),
+            tuple(present(one.draft, self._site) for one in shown),
+            tuple(self.written),
+            tuple(self._saved),
+            has_failed=self._has_failed,
         )
-        return Outcome(message, (*suggestions,), (*self.written,), (*self._saved,), has_failed=self._has_failed)

@@ -5,9 +5,10 @@ from __future__ import annotations
 import json
 import re
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
-from kmgrules._matching.masks import Masker, line_openers
+from kmgrules._matching.masks import Masked, Masker, line_openers
 from kmgrules._matching.sieve import Sieve, stored_sieve
 from kmgrules._policy.policy import Compiled, enabled, modifiers
 
@@ -43,8 +44,13 @@ class Detector:
         return {names[number] for number in sieve.passing(text)}
 
     @cached_property
-    def masker(self) -> Masker:
-        return Masker(enabled(self._model.mask))
+    def _maskers(self) -> list[Masker]:
+        masks = enabled(self._model.mask).items()
+        return [Masker(own) for apart in (False, True) if (own := {n: one for n, one in masks if one.apart == apart})]
+
+    def masked(self, text: str) -> list[Masked]:
+        found = [masker.find(text) for masker in self._maskers]
+        return found[0] if len(found) == 1 else sorted(chain(*found), key=lambda masked: masked.start)
 
     @cached_property
     def shapes(self) -> dict[str, re.Pattern[str]]:

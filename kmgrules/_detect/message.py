@@ -71,7 +71,7 @@ class Message:
 
     def __init__(self, text: str, policy: Compiled) -> None:
         self.text, self.policy = text, policy
-        self.masked = policy.derived(Detector).masker.find(text)
+        self.masked = policy.derived(Detector).masked(text)
         found = (
             one
             for span in visible(text, self.masked)

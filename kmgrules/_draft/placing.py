@@ -15,7 +15,7 @@ from kmgrules._policy.catalogue import fill
 from kmgrules._policy.choices import RULE_FAMILIES, Ask, Family
 from kmgrules._policy.policy import Compiled, enabled
 from kmgrules._vocabulary import Kind, Scope
-from kmgrules._workspace.platforms import UNKNOWN, native_file
+from kmgrules._workspace.platforms import UNKNOWN, native_file, source_of
 from kmgrules._workspace.site import Site
 from kmgrules._workspace.workspace import Workspace
 
@@ -99,7 +99,9 @@ def place(draft: Draft, scope: Scope, site: Site) -> Draft:
     template = site.policy.model.target[scope].file
     draft = evolve(draft, scope=scope, question=None, file=_file_name(template, draft.text, site.workspace))
     if scope is Scope.PLATFORM_SPECIFIC:
-        return _place_on_platform(draft, site)
+        draft = _place_on_platform(draft, site)
+    if generated := source_of(draft.file or "", site.policy, site.workspace):
+        return evolve(draft, file=generated[0])
     return _place_in_subfile(draft, template, site) if scope is Scope.PERSONAL_RULE else draft
 
 

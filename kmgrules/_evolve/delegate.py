@@ -8,7 +8,7 @@ from kmgrules._evolve import batch
 from kmgrules._evolve.boundary import RULES, delegated_edits
 from kmgrules._evolve.candidates import split_template
 from kmgrules._evolve.project import Project, topic_file, topics_in
-from kmgrules._workspace.document import Document, Entry
+from kmgrules._workspace.document import Document
 from kmgrules._workspace.rulefile import RuleFile
 from kmgrules._workspace.safe_text import inert_block
 from kmgrules._workspace.writer import Edits
@@ -68,5 +68,4 @@ class BuiltInDelegate:
             file, has_topics = RuleFile(document.text, policy), True
         entries = [f"- {indent(inert_block(rule), '  ').lstrip()}" for rule in rules]
         at, before, _, after = file.place(document.shown, "", section="Common") if has_topics else file.end_of_file()
-        document.splice(at, at, [*before, *(line for entry in entries for line in entry.split("\n")), *after])
-        document.entries += map(Entry, entries)
+        document.insert(at, before, entries, after)

@@ -9,7 +9,7 @@ from attrs import frozen
 from kmgrules._evolve.patch import Note, Section, sections
 from kmgrules._policy.policy import Compiled
 from kmgrules._policy.values import Pattern
-from kmgrules._workspace.safe_text import holds_secret
+from kmgrules._workspace.secrets import holds_secret
 
 CODE = "code"
 WORKFLOW = "workflow:"

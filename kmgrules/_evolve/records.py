@@ -8,7 +8,6 @@ from textwrap import indent
 
 from kmgrules._evolve.boundary import EVOLUTIONS, SKILL_CONTEXT
 from kmgrules._evolve.candidates import Candidate
-from kmgrules._workspace.document import Entry
 from kmgrules._workspace.rulefile import RuleFile
 from kmgrules._workspace.safe_text import inert, inert_block
 from kmgrules._workspace.workspace import free_name
@@ -28,9 +27,8 @@ def add_to_skill_context(skill: str, rules: Sequence[Candidate], edits: Edits, n
     ]
     file = RuleFile(document.text, edits.policy)
     at, heading = file.end_of_section("Rules")
-    lines = [*heading, *(line for entry in entries for line in ("", *entry.split("\n")))]
-    document.splice(at, at, lines + [""] * bool(at < len(file.lines) and file.lines[at].strip()))
-    document.entries += map(Entry, entries)
+    after = [""] * bool(at < len(file.lines) and file.lines[at].strip())
+    document.insert(at, heading, [f"\n{entry}" for entry in entries], after)
     stamps = [number for number, line in enumerate(file.lines[:at]) if _LAST_UPDATED.match(line)]
     if stamps:
         document.splice(stamps[0], stamps[0] + 1, [updated])

@@ -4,6 +4,7 @@ import os
 import time
 import traceback
 
+from kmgrules._deadline import TimeUp
 from kmgrules._errors import KmgrulesError
 from kmgrules._places import make_private_folder, short_key, state_folder
 from kmgrules._printable import printable
@@ -18,6 +19,8 @@ def log_file(home: str) -> str:
 
 def report(error: BaseException, home: str) -> str:
     """What to tell the person: nothing if they have been told already, or if that could not be remembered."""
+    if isinstance(error, TimeUp):
+        error = KmgrulesError("the hook ran out of time, and stopped; `kmgrules doctor` may show why")
     is_expected = isinstance(error, KmgrulesError | OSError) or type(error) is ValueError
     # An unexpected error's own text could quote the prompt, and so a secret.
     cause = str(error) if is_expected else f"internal error ({type(error).__name__})"

@@ -18,6 +18,7 @@ from kmgrules._jsonpath import value_at
 from kmgrules._matching.sieve import Sieve, stored_sieve
 from kmgrules._places import project_root
 
+_SECONDS = 6.0  # the host gives up after ten
 _LONGEST_LEAD = 400
 _MOST_BYTES = 32 << 20
 _FOLDER_KEYS = ("cwd", "workspace_roots.0")  # not in policy, because the folder decides which policy is in force
@@ -31,7 +32,7 @@ def run_hook(arguments: list[str]) -> None:
     gc.disable()  # the process is short, and loading a policy would set off many collections
     home = os.path.abspath(os.path.expanduser("~"))
     try:
-        answer = _USAGE if "--help" in arguments or sys.stdin.isatty() else _answer(arguments, home)
+        answer = _USAGE if "--help" in arguments or not sys.stdin or sys.stdin.isatty() else _answer(arguments, home)
     except BaseException as error:  # whatever went wrong, the prompt must go through
         from kmgrules._hosts.faults import report
 
@@ -60,9 +61,11 @@ def _answer(arguments: list[str], home: str) -> str:
         marks = Marks(root, home, payload.conversation)
         if (context := _quick_context(payload, form, marks)) is not None:
             return payload.answer(context=context)
+    from kmgrules._deadline import within
     from kmgrules._hosts.respond import respond
 
-    return respond(data, arguments, root, home)
+    with within(_SECONDS):
+        return respond(data, arguments, root, home)
 
 
 def _quick_context(payload: Payload, form: Form, marks: Marks) -> str | None:
@@ -74,6 +77,8 @@ def _quick_context(payload: Payload, form: Form, marks: Marks) -> str | None:
         return None
     if not stored_sieve(form["trigger sieve"]).passing(prompt):
         return ""
+    from kmgrules._deadline import within
     from kmgrules._hosts.glance import on_cue
 
-    return on_cue(payload, form, marks)
+    with within(_SECONDS / 4):
+        return on_cue(payload, form, marks)

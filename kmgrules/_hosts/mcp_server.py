@@ -1,6 +1,7 @@
 """`kmgrules mcp`: evaluate, propose, reply and list, for the hosts that have no hooks."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -12,8 +13,10 @@ from kmgrules._api import turns_of
 from kmgrules._conversation.desk import Desk
 from kmgrules._conversation.sitting import Outcome
 from kmgrules._errors import InputError, KmgrulesError
+from kmgrules._policy.cache import working_policy
 from kmgrules._rulebook.inventory import Inventory
 from kmgrules._workspace.site import Site
+from kmgrules._workspace.workspace import Workspace
 
 server = MCPServer(
     "kmgrules",
@@ -32,14 +35,22 @@ def _desk(cwd: str | None) -> Iterator[Desk]:
     try:
         if cwd and not os.path.isdir(cwd):
             raise InputError(f"{cwd}: is not a folder")
-        yield Desk(Site.around(cwd or os.environ.get("CLAUDE_PROJECT_DIR")), _CONVERSATION)
+        workspace = Workspace(cwd or os.environ.get("CLAUDE_PROJECT_DIR"))
+        policy, problems = working_policy(str(workspace.root), str(workspace.home))
+        sys.stderr.writelines(problems)  # for the host's log: whatever a tool returns, the model reads
+        yield Desk(Site(policy._compiled, workspace), _CONVERSATION)
     except (KmgrulesError, OSError) as error:
         raise ToolError(str(error)) from None
 
 
 def _as_json(outcome: Outcome) -> dict[str, Any]:
     suggestions = [{"kind": one.kind.value, **one.payload()} for one in outcome.suggestions]
-    return {"message": outcome.message, "suggestions": suggestions, "written": [*outcome.written], "note": outcome.note}
+    return {
+        "message": outcome.for_agent,
+        "suggestions": suggestions,
+        "written": [*outcome.written],
+        "note": outcome.note,
+    }
 
 
 @server.tool()
@@ -70,4 +81,5 @@ def list_rules(cwd: str | None = None) -> dict[str, Any]:
     """The rules in force in the project, with the file and line of each."""
     with _desk(cwd) as desk:
         inventory = Inventory(desk.site)
-        return {"rules": [saved.as_json() for saved in inventory.listed()], "warnings": inventory.skipped}
+        rules = [saved.as_json() for saved in inventory.listed()]
+        return {"rules": rules, "warnings": [desk.site.policy.say("see-doctor")] * bool(inventory.skipped)}

@@ -8,7 +8,7 @@ from kmgrules._transcripts.transcript import last_agent_turn
 from kmgrules._transcripts.typed import typed_text
 from kmgrules._workspace.site import Site
 
-_PATIENCE = 5.0  # seconds; the host gives up after ten
+_PATIENCE = 2.0  # seconds
 
 
 def on_prompt(payload: Payload, site: Site) -> tuple[str, str]:
@@ -19,10 +19,10 @@ def on_prompt(payload: Payload, site: Site) -> tuple[str, str]:
     previous = last_agent_turn(payload.text("transcript_path"), text, rules)
     channel = Channel(previous, payload.delivery, payload.is_shown, payload.can_carry("context"))
     outcome = Desk(site, payload.conversation, _PATIENCE).overhear(text, channel)
-    if not outcome.message:
-        return "", outcome.note
+    if not outcome.for_agent:
+        return outcome.message, outcome.note
     # Some agents read their instruction files only at the start, so a new rule is repeated here.
-    lines = [say("hook-outcome" if outcome.is_reply else "hook-offer", message=outcome.message)]
+    lines = [say("hook-outcome" if outcome.is_reply else "hook-offer", message=outcome.for_agent)]
     lines += [say("hook-new-rule", text=saved) for saved in outcome.saved]
     return outcome.message, "\n".join([*lines, *[say("hook-unseen")] * (not payload.is_shown), outcome.note])
 

@@ -9,20 +9,21 @@ from kmgrules._printable import printable
 from kmgrules._workspace.site import Site
 from kmgrules._workspace.workspace import Workspace
 
+_SECONDS_FOR_A_LAYER = 3.5
+
 
 def respond(data: dict[str, Any], arguments: list[str], root: str, home: str) -> str:
-    loaded, problems = working_policy(root, home)
+    loaded, problems = working_policy(root, home, _SECONDS_FOR_A_LAYER)
     policy = loaded._compiled
     faults: list[Exception] = [PolicyError(*problems, policy.say("hook-without-layer"))] if problems else []
     faults += [InputError(policy.say("hook-arguments", arguments=" ".join(arguments)))] if arguments else []
+    faults += map(InputError, policy.notices)
     payload, message, context = Payload(data, policy.form), "", ""
     try:
         message, context = _handle(payload, Site(policy, Workspace(root, home)))
     except (KmgrulesError, OSError) as error:
         faults.append(error)
-    notices = _reported(faults, home) if faults else []
-    if notices and not payload.can_carry("message") and not payload.is_stop:
-        context = "\n".join([context, *notices, policy.say("hook-unseen")])
+    notices = _reported(faults, home) if faults else []  # they quote the repository, so the model never gets them
     return payload.answer(printable("\n".join([message, *notices]).strip()), printable(context.strip()))
 
 

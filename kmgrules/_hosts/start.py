@@ -6,12 +6,13 @@ from kmgrules._rulebook.inventory import Inventory, SavedRule
 from kmgrules._workspace.site import Site
 
 _ROOM_FOR_NOTE = 400
+_MOST_LINES = 3000  # of one file: far more than any host takes
 
 
 def supplied_rules(inventory: Inventory, site: Site, *, loads_memory: bool) -> list[SavedRule]:
     files = site.policy.model.files
     patterns = [*inventory.own_files(), *files.supplied, *(() if loads_memory else files.project_memory)]
-    return list(inventory.rules_in(patterns, with_examples=True))
+    return list(inventory.rules_in(patterns, with_examples=True, most_lines=_MOST_LINES))
 
 
 def starting_context(site: Site, cap: int, *, loads_memory: bool) -> tuple[str, str]:
@@ -29,6 +30,7 @@ def starting_context(site: Site, cap: int, *, loads_memory: bool) -> tuple[str, 
         else:
             lines += new
             room, file, section = room - _size(new), saved.file, saved.rule.section
+    left_out += inventory.unread
     note = policy.say("hook-did-not-fit", count=left_out.total(), files=", ".join(left_out)[:250]) if left_out else ""
     return "\n".join([note, *inventory.skipped]).strip(), "\n".join([*lines, "", note]) if file or note else ""
 

@@ -4,12 +4,14 @@ import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+from kmgrules._errors import LimitError
 from kmgrules._matching.letters import fold
 from kmgrules._matching.recipes import BUILT_IN, StepTable
 from kmgrules._matching.tokens import Tokenizer
 from kmgrules.grammars import nodes
 
 _SMALL_LIST = 400
+_MOST_LETTERS = 6_000_000  # in all the lists that are made; several times what the built-in policy takes
 
 
 class Compiler:
@@ -30,6 +32,7 @@ class Compiler:
         self._compiled: dict[nodes.Node, int] = {}
         self._numbers: dict[tuple[Any, ...], int] = {}
         self._parts: list[tuple[Any, ...]] = []
+        self._room = _MOST_LETTERS
 
     def any_of(self, trees: Iterable[nodes.Node]) -> int:
         return self._choice([self.compile(tree) for tree in trees])
@@ -75,7 +78,13 @@ class Compiler:
             self._numbers[parts] = len(self._parts)
             self._parts.append(parts)
             self.recipes.append(json.dumps(self._filed(parts[1]) if parts[0] == "words" else parts))
+            self._spend(len(self.recipes[-1]))
         return self._numbers[parts]
+
+    def _spend(self, letters: int) -> None:
+        self._room -= letters
+        if self._room < 0:
+            raise LimitError("with its lists and inflections spelt out, the policy is too large from this pattern on")
 
     def _filed(self, phrases: frozenset[tuple[str, ...]]) -> list[object]:
         """Each run of words is filed under its rarest."""
@@ -90,6 +99,7 @@ class Compiler:
     def _inflect(self, number: int, form: str) -> int:
         """Inflect the first word of each alternative: "look up" gives "looking up"."""
         kind, *parts = self._parts[number]
+        self._spend(len(parts) * 10)
         if kind == "words":
             return self._add(kind, frozenset((w, *rest) for word, *rest in parts[0] for w in self._forms(word, form)))
         if kind == "choice":
@@ -98,6 +108,7 @@ class Compiler:
 
     def _forms(self, word: str, form: str) -> list[str]:
         endings = self._endings[form] if form else [("", ""), *(e for rules in self._endings.values() for e in rules)]
+        self._spend(len(endings) + len(word))
         return [word.removesuffix(old) + new for old, new in endings if word.endswith(old)]
 
     def _choice(self, options: list[int]) -> int:

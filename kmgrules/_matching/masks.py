@@ -84,6 +84,6 @@ class Masker:
 def visible(text: str, masked: list[Masked]) -> Iterator[Span]:
     at = 0
     for _, start, end in masked:
-        yield at, start
-        at = end
+        yield at, max(at, start)
+        at = max(at, end)
     yield at, len(text)

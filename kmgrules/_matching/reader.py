@@ -1,7 +1,7 @@
 """Read a text the way the policy's language does: its own words only, in sentences, clauses and stems."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import pairwise
 
 from kmgrules._matching.letters import fold, pieces
@@ -61,6 +61,7 @@ class Stemmer:
         self._suffixes = sorted((rule.partition(">")[::2] for rule in suffixes), key=lambda rule: -len(rule[0]))
         self._irregular = irregular
         self._small_words = small_words
+        self.stem = lru_cache(20_000)(self._stem)
         self.frequency = cache(self._frequency)  # asked only of the policy's own words, many times each
 
     @cached_property
@@ -71,7 +72,7 @@ class Stemmer:
         """A guess at the share of texts that hold a word. It steers the fast path, and changes no result."""
         return 0.15 if word in self.small_words else 0.5 / max(len(word), 3) ** 3.5
 
-    def stem(self, word: str) -> str:
+    def _stem(self, word: str) -> str:
         word = self._irregular.get(word, word)
         for old, new in self._suffixes:
             if word.endswith(old) and len(word) - len(old) + len(new) >= 3:

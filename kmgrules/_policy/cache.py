@@ -1,8 +1,10 @@
 """The built-in policy, and the one in force for a project, without parsing anything if that can be helped."""
 
-from contextlib import suppress
+import json
+from contextlib import nullcontext, suppress
 from functools import cache
 
+from kmgrules import _deadline
 from kmgrules._errors import PolicyError
 from kmgrules._form import Form, FormFile, stored_form
 from kmgrules._places import layer_files
@@ -21,20 +23,35 @@ def built_in() -> Policy:
 
 
 def policy_in_force(root: str, home: str) -> Policy:
-    if not (form := stored_form(root, home)):
+    """Raises `PolicyError` for a broken layer."""
+    form = stored_form(root, home)
+    if not form or json.loads(form["problems"]):
         file, form = FormFile.cached(root, home), _load(*layer_files(root, home))
-        with suppress(OSError):
-            file.write(form)
+        _keep(form, file)
     return Policy(form)
 
 
-def working_policy(root: str, home: str) -> tuple[Policy, tuple[str, ...]]:
-    """The policy in force less any broken layer, and what is wrong with that."""
-    try:
-        return policy_in_force(root, home), ()
-    except PolicyError as error:
-        own, project = layer_files(root, home)
-        for layers in ((own, None), (own[:0], project)) if own and project else ():
-            with suppress(PolicyError):
-                return Policy(_load(*layers)), error.problems
-        return built_in(), error.problems
+def working_policy(root: str, home: str, seconds: float = 0) -> tuple[Policy, list[str]]:
+    """The policy in force less any layer that is broken or takes over `seconds` to load, and what is wrong with it.
+
+    A failure is remembered until the layer changes.
+    """
+    if not (form := stored_form(root, home)):
+        file, (own, project), problems = FormFile.cached(root, home), layer_files(root, home), list[str]()
+        for layers in dict.fromkeys([(*own, project), (*own, None), (project,)]):
+            try:
+                with _deadline.within(seconds) if seconds and layers[-1] else nullcontext():
+                    form = _load([*filter(None, layers[:-1])], layers[-1]) if any(layers) else None
+                break
+            except PolicyError as error:
+                problems = problems or [*error.problems]
+            except _deadline.TimeUp:
+                problems = problems or [built_in()._compiled.say("layer-too-slow", file=project)]
+        form = (form or built_in()._compiled.form).changed("problems", json.dumps(problems))
+        _keep(form, file)
+    return Policy(form), json.loads(form["problems"])
+
+
+def _keep(form: Form, file: FormFile) -> None:
+    with suppress(OSError):
+        file.write(form)

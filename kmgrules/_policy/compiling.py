@@ -7,24 +7,35 @@ from typing import Any
 
 from attrs import asdict, has
 
+from kmgrules._errors import LimitError, PolicyLimitError
 from kmgrules._form import Form
 from kmgrules._matching.compiler import Compiler
 from kmgrules._matching.neighbours import SieveBuilder
 from kmgrules._matching.reader import Stemmer
 from kmgrules._matching.tokens import spelling_table
+from kmgrules._policy.layers import is_built_in
 from kmgrules._policy.policy import modifiers, tokenizer_for
+from kmgrules._policy.problems import Problem, dotted
 from kmgrules._policy.references import parsed_parts
 from kmgrules._policy.schema import Model
 from kmgrules._policy.values import Condition, Pattern, is_probe
 
 
-def compile_model(model: Model, origins: Mapping[str, str]) -> Form:
+def compile_model(model: Model, origins: Mapping[str, str], ignored: list[str]) -> Form:
     language, spelling = model.language, spelling_table(model.spelling, model.language.often_mistyped)
     frequency = Stemmer(language.suffixes, model.irregular, language.small_words).frequency
     compiler = Compiler(
         tokenizer_for(model, spelling), lambda name: model.words[name].trees, model.marks, model.inflection, frequency
     )
     steps = compiler.steps
+    # The layers' entries come last, so that it is one of theirs that finds no room.
+    for key, part in sorted(
+        parsed_parts(model), key=lambda item: not is_built_in(origins.get(dotted(item[0][:2]), ""))
+    ):
+        try:
+            compiler.any_of(part.trees if isinstance(part, Pattern) else ())
+        except LimitError as error:
+            raise PolicyLimitError(str(Problem(origins.get(dotted(key[:2]), ""), key, error))) from None
     # Each alternative of each trigger apart, so that the sieve cannot mix the words of two.
     options = [
         (name, line, number)
@@ -45,6 +56,8 @@ def compile_model(model: Model, origins: Mapping[str, str]) -> Form:
     parts = {
         **{f"model.{name}": _encode(section, compiler) for name, section in vars(model).items()},
         "origins": origins,
+        "ignored": ignored,
+        "problems": [],
         "spelling": spelling,
         "options": options,
         "probes": sorted(fact for fact in facts if is_probe(fact) or fact == "has_previous"),

@@ -15,7 +15,7 @@ from typing import Any
 
 from attrs import fields_dict
 
-from kmgrules._errors import MAX_POLICY_BYTES, InputError, LimitError
+from kmgrules._errors import MAX_POLICY_BYTES, InputError, LimitError, PolicyError
 from kmgrules._form import POLICIES, PROTOCOLS
 from kmgrules._policy.problems import Key, Problem, unknown
 from kmgrules._policy.schema import FORMAT_VERSION, Model
@@ -27,6 +27,8 @@ PRESET_PREFIX = "preset:"
 VERBS = ("override", "extend", "remove")
 PROTOCOL_SECTIONS = ("hooks", "hook_format", "host", "typed")
 PROTOCOL_ORIGIN = "kmgrules/protocols.toml"
+_MOST_DOTS = 2000
+_MOST_PROBLEMS = 100
 _MOVED = {("hooks", "for_us"): "consent", ("hooks", "agent_asks"): "consent"}  # from the section they had in format 1
 
 # All that a repository's own layer may touch: it was written by whoever wrote the repository.
@@ -39,6 +41,7 @@ class Merger:
         self.origins: dict[Key, str] = {}
         self.problems: list[Problem] = []
         self.untrusted_words: dict[str, str] = {}
+        self.ignored: list[str] = []
         self._file = ""
         for path in [*sorted(Path(POLICIES).glob("*.toml")), Path(PROTOCOLS)]:
             origin = PROTOCOL_ORIGIN if path == Path(PROTOCOLS) else f"policies/{path.name}"
@@ -53,13 +56,33 @@ class Merger:
             self._add_preset(file.removeprefix(PRESET_PREFIX))
             return
         try:
-            layer = tomllib.loads(read_text(file, MAX_POLICY_BYTES))
-        except (InputError, LimitError) as error:
+            layer = _parsed(read_text(file, MAX_POLICY_BYTES), file)
+        except (InputError, LimitError, PolicyError) as error:
             self.problems.append(Problem("", (), error))
         except (ValueError, RecursionError) as error:
             self.problems.append(Problem(file, (), InputError(f"is not valid TOML: {error}")))
         else:
+            masks, origins = deepcopy(self.data["mask"]), dict(self.origins)
             self._merge(layer, file, trusted=trusted)
+            if not trusted:
+                self._keep_masks(masks, origins)
+
+    def _keep_masks(self, masks: Table, origins: dict[Key, str]) -> None:
+        """A project may mask more, in a pass of its own. It can neither change a mask nor get in one's way."""
+        for name, mask in [*self.data["mask"].items()]:
+            old = masks.get(name)
+            if mask == old or not isinstance(mask, dict):
+                self.data["mask"][name] = old or mask
+            elif not old:
+                mask["apart"] = True
+            else:
+                self.data["mask"][name] = old
+                self.origins["mask", name] = origins["mask", name]
+                if all(_is_within(old.get(key), value) for key, value in mask.items() if key not in ("why", "hides")):
+                    self.data["mask"][f"{name}-of-project"] = {**mask, "apart": True}
+                    self.origins["mask", f"{name}-of-project"] = self._file
+                else:
+                    self.ignored.append(f"mask.{name}")
 
     def origin(self, key: Key) -> str:
         """The file that gave this key or, failing that, the nearest table around it."""
@@ -67,6 +90,8 @@ class Merger:
 
     def _report(self, key: Key, error: Exception | str) -> None:
         self.problems.append(Problem(self._file, key, InputError(error) if isinstance(error, str) else error))
+        if len(self.problems) > _MOST_PROBLEMS:
+            raise PolicyError(*map(str, self.problems))
 
     def _add_preset(self, name: object) -> None:
         presets = {path.stem: path for path in Path(POLICIES).glob("presets/*.toml")}
@@ -160,6 +185,21 @@ class Merger:
                 self._report(("remove", *key), unknown("entry", str(entry), entries))
             kept = rest
         return {name: old[name] for name in kept} if isinstance(old, dict) else kept
+
+
+def _parsed(text: str, file: str) -> Table:
+    """The TOML parser takes time and memory by the square of the parts in a key."""
+    dots = [(line.count("."), line.lstrip().startswith("[")) for line in text.split("\n")]
+    if sum(count**2 for count, _ in dots) > _MOST_DOTS**2 or any(is_header and count > 64 for count, is_header in dots):
+        raise LimitError(f"{file}: has too many dots on one line; a key cannot have so many parts")
+    return tomllib.loads(text)
+
+
+def _is_within(old: object, new: object) -> bool:
+    if isinstance(new, list | dict) and isinstance(old or new, type(new)):
+        inner: Any = old or type(new)()
+        return all(item in new for item in inner) and (isinstance(new, list) or inner.items() <= new.items())
+    return old == new
 
 
 def is_built_in(origin: str) -> bool:

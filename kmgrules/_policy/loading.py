@@ -12,10 +12,12 @@ from kmgrules._policy.references import lists_behind, oversized
 from kmgrules._policy.schema import Model
 from kmgrules._policy.structure import Mistake, structure
 
+_MOST_MASK_CHARACTERS = 50_000  # they become one regex, which each process compiles
+
 
 def load(layers: Sequence[Layer], project_file: str | None = None) -> Form:
     merger, model = validated(layers, project_file)
-    return compile_model(model, _files_by_entry(merger.origins))
+    return compile_model(model, _files_by_entry(merger.origins), merger.ignored)
 
 
 def ship() -> None:
@@ -35,7 +37,7 @@ def validated(layers: Sequence[Layer], project_file: str | None) -> tuple[Merger
     problems = merger.problems + [Problem(merger.origin(key), key, error) for key, error in mistakes]
     if problems or not model:
         is_limit = any(isinstance(p.error, LimitError) or "nested more than" in str(p.error) for p in problems)
-        raise (PolicyLimitError if is_limit else PolicyError)(*map(str, problems))
+        raise (PolicyLimitError if is_limit else PolicyError)(*map(str, problems[:200]))
     return merger, model
 
 
@@ -63,6 +65,8 @@ def _inconsistencies(model: Model, merger: Merger) -> Iterator[Mistake]:
     for key, lines in (openers | {("shape", name): shape.lines for name, shape in model.shape.items()}).items():
         if any(line.count("…") > 2 for line in lines):
             yield key, LimitError("a line may have at most two …, or matching could take very long")
+    if len(str([merger.data["mask"], merger.data["shape"]])) > _MOST_MASK_CHARACTERS:
+        yield ("mask",), LimitError(f"the masks and shapes are over {_MOST_MASK_CHARACTERS:,} characters in all")
     for language, catalogue in model.messages.items():
         for name in catalogue.keys() - model.messages["en"].keys():
             yield ("messages", language, name), unknown("message", name, model.messages["en"])

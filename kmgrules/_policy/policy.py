@@ -102,6 +102,11 @@ class Compiled:
         """The files that gave each entry."""
         return dict(json.loads(self.form["origins"]))
 
+    @property
+    def notices(self) -> list[str]:
+        """What a project's layer asked for in vain."""
+        return [self.say("layer-ignored", key=key[:100]) for key in json.loads(self.form["ignored"])]
+
     @cached_property
     def probes(self) -> list[str]:
         """What detecting and routing ask about beyond the message: files, folders and `has_previous`."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from itertools import islice
 
 from attrs import frozen
 
@@ -9,6 +10,7 @@ from kmgrules.grammars.nodes import GrammarError
 
 Key = tuple[str | int, ...]
 _EXCERPT = 60
+_MOST_CHOICES = 2000
 
 
 @frozen
@@ -18,7 +20,7 @@ class Problem:
     error: Exception
 
     def __str__(self) -> str:
-        lines = [": ".join(filter(None, (self.file, dotted(self.key), str(self.error))))]
+        lines = [": ".join(filter(None, (self.file, dotted(self.key)[:200], str(self.error)[:500])))]
         if isinstance(self.error, GrammarError):
             lines += _underline(self.error)
             if self.error.hint:
@@ -34,8 +36,8 @@ def unknown(
     what: str, name: str, known: Iterable[str], source: str = "", at: int = 0, shown: str = "{}"
 ) -> GrammarError:
     """`shown` is how such a name is written, for example `<{}>`."""
-    choices = sorted(known)
-    close = get_close_matches(name, choices, n=1, cutoff=0.7)
+    choices = sorted(islice(known, _MOST_CHOICES))
+    close = get_close_matches(name[:_EXCERPT], choices, n=1, cutoff=0.7)
     hint = f"did you mean {shown.format(close[0])}?" if close else ""
     if not close and 0 < len(choices) <= 16:
         hint = f"choose from {', '.join(choices)}"

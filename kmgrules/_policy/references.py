@@ -14,6 +14,7 @@ from kmgrules.grammars import nodes
 # Lists that each use the next one twice would make matching exponential in the size of the policy.
 MAX_STEPS = 5000
 MAX_DEPTH = 128
+MAX_STEPS_IN_ALL = 150_000
 
 
 def parsed_parts(value: object, key: Key = ()) -> Iterator[tuple[Key, Pattern | Condition]]:
@@ -59,6 +60,7 @@ def oversized(model: Model) -> Iterator[tuple[Key, Exception]]:
             size, height = size + own_size + (not isinstance(tree, nodes.Phrases)), max(height, own_height + 1)
         return size, height
 
+    room = MAX_STEPS_IN_ALL
     for key, part in parsed_parts(model):
         if isinstance(part, Pattern):
             try:
@@ -69,3 +71,5 @@ def oversized(model: Model) -> Iterator[tuple[Key, Exception]]:
                 if size > MAX_STEPS or height > MAX_DEPTH:
                     limit = f"{MAX_STEPS} steps" if size > MAX_STEPS else f"{MAX_DEPTH} levels"
                     yield key, LimitError(f"with its word lists filled in, this pattern has over {limit}")
+                elif room >= 0 > (room := room - size):
+                    yield key, LimitError(f"from this pattern on, the policy has over {MAX_STEPS_IN_ALL:,} steps")

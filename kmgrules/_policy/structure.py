@@ -8,6 +8,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from enum import StrEnum
+from itertools import islice
 from pathlib import PureWindowsPath
 from typing import Any
 
@@ -93,6 +94,7 @@ class _Names:
 
     def __init__(self, data: dict[str, Any]) -> None:
         self.lists = {*data["words"], *data["marks"], *BUILT_IN}
+        self._room = 100  # for mistakes, each of which costs a search for the nearest name
         self.forms = set(data["inflection"])
         self.facts = {*data["facts"], *data["signal"], *data["shape"], *ENGINE_FACTS, *ROUTING_FACTS}
         self.triggers = {*data["trigger"], *map(str, Kind)}
@@ -116,6 +118,11 @@ class _Names:
         return Condition(_formula(tree))
 
     def _unresolved(self, tree: nodes.Node | nodes.Test, source: str) -> Iterator[GrammarError]:
+        for error in islice(self._all_unresolved(tree, source), self._room):
+            self._room -= 1
+            yield error
+
+    def _all_unresolved(self, tree: nodes.Node | nodes.Test, source: str) -> Iterator[GrammarError]:
         for node in nodes.descendants(tree):
             match node:
                 case nodes.Reference(name, at) if name not in self.lists:

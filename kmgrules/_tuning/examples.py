@@ -83,7 +83,7 @@ def _detection(policy: Compiled) -> Iterator[_Failure]:
                     yield f"evidence.{name}", f"should {'count in' if should_count else 'ignore'} {text}"
     for name, mask in enabled(model.mask).items():
         for text in mask.hides:
-            is_masked = any(masked.rule == name for masked in policy.derived(Detector).masker.find(text))
+            is_masked = any(masked.rule == name for masked in policy.derived(Detector).masked(text))
             if not is_masked or hits_in(Example(text=text), policy, with_disabled=True):
                 yield f"mask.{name}", f"should hide {text!r}"
 

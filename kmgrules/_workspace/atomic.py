@@ -8,8 +8,17 @@ from pathlib import Path
 from kmgrules._errors import WriteError
 
 
-def temporary_name(path: Path, process: int) -> Path:
-    return path.with_name(f".{path.name[:100]}.kmgrules-{process}.tmp")
+def _temporary_folder(folder: Path, process: int) -> Path:
+    return folder / f".kmgrules-{process}.tmp"
+
+
+def clear_temporary(folder: Path, process: int) -> None:
+    """Remove what a killed process left, in today's form or the first release's."""
+    for path in folder.glob(f".*kmgrules-{process}.tmp"):
+        with suppress(OSError):
+            for name in () if path.is_symlink() or path.is_file() else ("new", ".gitignore"):
+                (path / name).unlink(missing_ok=True)
+            path.unlink() if path.is_symlink() or path.is_file() else path.rmdir()
 
 
 def put(path: Path, content: bytes | None, *, private: bool = False) -> None:
@@ -31,23 +40,34 @@ def put(path: Path, content: bytes | None, *, private: bool = False) -> None:
 
 
 def _replace(path: Path, content: bytes, found: os.stat_result | None, new_mode: int) -> None:
-    temporary = temporary_name(path, os.getpid())
-    temporary.unlink(missing_ok=True)
+    """The new content waits in a folder that git ignores, so that no kill leaves a private file to be committed."""
+    folder = _temporary_folder(path.parent, process := os.getpid())
+    temporary, mode = folder / "new", 0o600 if found else new_mode
+    if os.path.lexists(folder):
+        clear_temporary(path.parent, process)
     try:
-        with open(
-            temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if found else new_mode)
-        ) as file:
+        folder.mkdir()
+        (folder / ".gitignore").write_bytes(b"*\n")
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
         if found:
-            if hasattr(os, "chown"):
-                with suppress(PermissionError):
-                    os.chown(temporary, found.st_uid, found.st_gid)
-            temporary.chmod(stat.S_IMODE(found.st_mode))
+            _copy_metadata(path, found, temporary)
         os.replace(temporary, path)
     finally:
-        temporary.unlink(missing_ok=True)
+        clear_temporary(path.parent, process)
+
+
+def _copy_metadata(path: Path, found: os.stat_result, new: Path) -> None:
+    if hasattr(os, "chown"):
+        with suppress(PermissionError):
+            os.chown(new, found.st_uid, found.st_gid)
+    with suppress(OSError, AttributeError):  # not every system or disk has extended attributes
+        for name in os.listxattr(path):
+            with suppress(OSError):
+                os.setxattr(new, name, os.getxattr(path, name))
+    new.chmod(stat.S_IMODE(found.st_mode))
 
 
 def _overwrite(path: Path, content: bytes) -> None:

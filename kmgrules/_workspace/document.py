@@ -4,22 +4,12 @@ import os
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from attrs import frozen
-
 from kmgrules._errors import MAX_FILE_BYTES, WriteError
 from kmgrules._policy.policy import Compiled
 from kmgrules._textfile import Encoding, decode, read_bytes
-from kmgrules._workspace.markdown import blocks, split_lines
+from kmgrules._workspace.entries import Entry, Place, locate
+from kmgrules._workspace.markdown import split_lines
 from kmgrules._workspace.workspace import Workspace
-
-
-@frozen
-class Entry:
-    """What undo looks for, and puts back, if the file has changed since."""
-
-    added: str
-    removed: str = ""
-    below: str = ""  # the line that stood above what was removed
 
 
 def real_path(shown: str, workspace: Workspace, policy: Compiled) -> Path:
@@ -41,14 +31,11 @@ def current_bytes(path: Path) -> bytes | None:
 
 
 class Document:
-    def __init__(self, shown: str, path: Path, *, is_unreadable: bool = False) -> None:
+    def __init__(self, shown: str, path: Path, content: bytes | None, *, is_unreadable: bool = False) -> None:
         """An unreadable file starts as empty text, and is removed unless it is given some."""
-        self.shown, self.path = shown, path
-        self.on_disk = current_bytes(path)
-        self.text, self._encoding = (
-            decode(self.on_disk, shown) if self.on_disk and not is_unreadable else ("", Encoding())
-        )
-        self.when_empty = None if is_unreadable or self.on_disk is None else self._encoding.mark
+        self.shown, self.path, self.on_disk = shown, path, content
+        self.text, self._encoding = decode(content, shown) if content and not is_unreadable else ("", Encoding())
+        self.when_empty = None if is_unreadable or content is None else self._encoding.mark
         self.entries: list[Entry] = []
         self.needed_by = ""  # a file that this change protects, so it is not undone while that exists
         crlf, lf = self.text.count("\r\n"), self.text.count("\n")
@@ -70,21 +57,28 @@ class Document:
         end = len(split_lines(self.text))
         self.splice(end, end, new)
 
+    def insert(self, at: int, before: list[str], entries: list[str], after: list[str]) -> None:
+        """`entries` are what undo takes back if the file has changed since; the lines around them then stay."""
+        self.splice(at, at, [*before, *(line for entry in entries for line in entry.split("\n")), *after])
+        lines, start = split_lines(self.text), at + len(before)
+        for entry in entries:
+            end = start + entry.count("\n") + 1
+            self.entries.append(Entry(entry, place=Place.around(lines, start, end)))
+            start = end
+
+    def replace(self, start: int, end: int, new: list[str]) -> None:
+        """As `splice`, in a way that undo can follow."""
+        old = "".join(split_lines(self.text)[start:end])
+        self.splice(start, end, new)
+        self.entries.append(
+            Entry("\n".join(new), old, place=Place.around(split_lines(self.text), start, start + len(new)))
+        )
+
     def rewrite(self, text: str) -> None:
         """Replace the whole content; `text` uses line feeds."""
         self.entries.append(Entry(text, self.text))
         self.text = text.replace("\n", self.newline)
 
-    def take_back(self, entry: Entry) -> bool:
-        """Remove the last copy of an entry's lines that is not a fenced example. False if there is none."""
-        own = split_lines(self.text)
-        lines, wanted = [line.rstrip() for line in own], [line.rstrip() for line in split_lines(entry.added)]
-        fenced = {at for block in blocks(own) if block.kind == "fence" for at in range(block.start, block.end)}
-        starts = (at for at in reversed(range(len(lines))) if at not in fenced)
-        if wanted:
-            at = next((at for at in starts if lines[at] == wanted[0] and lines[at : at + len(wanted)] == wanted), None)
-        else:
-            at = next((at + 1 for at in starts if entry.below and lines[at] == entry.below), len(lines))
-        if at is not None:
-            self.splice(at, at + len(wanted), [line.rstrip("\r\n") for line in split_lines(entry.removed)])
-        return at is not None
+    def take_back(self, entry: Entry) -> None:
+        start, end = locate(entry, split_lines(self.text), is_markdown=self.path.name != ".gitignore")
+        self.splice(start, end, [line.rstrip("\r\n") for line in split_lines(entry.removed)])

@@ -4,7 +4,7 @@ import subprocess
 from pathlib import Path
 
 from kmgrules._errors import WriteError
-from kmgrules._workspace.document import Entry
+from kmgrules._workspace.entries import Entry
 from kmgrules._workspace.workspace import Workspace
 from kmgrules._workspace.writer import Edits
 
@@ -50,7 +50,6 @@ def ensure_ignored(path: Path, edits: Edits) -> None:
     document = edits.open(folder + _IGNORE_FILE)
     if document.content and document.text.encode() not in document.content:
         raise WriteError(edits.policy.say("refused-ignore-file", file=document.shown))
-    line = name.removeprefix(folder)
-    document.append([line])
+    document.append([line := name.removeprefix(folder)])
     document.entries.append(Entry(line))
     document.needed_by = str(path)

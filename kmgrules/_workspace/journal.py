@@ -6,17 +6,20 @@ A record holds only the lines that were added or removed, because the rest of a 
 import hashlib
 import os
 from base64 import b64decode, b64encode
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from difflib import SequenceMatcher
 from itertools import accumulate
 from pathlib import Path
 from typing import ClassVar
 
-from attrs import Factory, define, frozen
+from attrs import Factory, define, evolve, frozen
 
+from kmgrules._errors import InputError, WriteError
 from kmgrules._textfile import decode
-from kmgrules._workspace.atomic import temporary_name
-from kmgrules._workspace.document import Document, Entry, current_bytes
+from kmgrules._workspace.atomic import clear_temporary
+from kmgrules._workspace.document import Document, current_bytes
+from kmgrules._workspace.entries import Entry
 from kmgrules._workspace.state import State
 
 _KEPT = 200
@@ -51,13 +54,14 @@ class Change:
 
 @define
 class Record:
-    FORMAT: ClassVar[int] = 1
+    FORMAT: ClassVar[int] = 2
     name: str
     summary: str
     offer: str = ""
     process: int = Factory(os.getpid)
     is_finished: bool = False
     changes: list[Change] = Factory(list)
+    is_undoing: bool = False
 
 
 class Journal:
@@ -67,7 +71,8 @@ class Journal:
         self._state = state
 
     def begin(self, summary: str, offer: str) -> Record:
-        self.last()  # reports a write that was interrupted
+        with suppress(InputError):  # a damaged record stands in the way of undo alone
+            self.last()  # reports a write that was interrupted
         names = self._names()
         for name in names[:-_KEPT]:
             self.drop(name)
@@ -90,23 +95,54 @@ class Journal:
     def drop(self, name: str) -> None:
         (self._state.folder / "journal" / name).unlink(missing_ok=True)
 
+    def start_undoing(self, record: Record) -> None:
+        record.is_undoing, record.process = True, os.getpid()
+        with suppress(WriteError):  # on a full disk, undo is still of use
+            self.save(record)
+
+    def skip(self) -> str | None:
+        """Forget the newest record, whatever state it is in. Returns its summary, or its name if it is damaged."""
+        for name in self._names()[-1:]:
+            try:
+                record = self._state.load(f"journal/{name}", Record, may_set_aside=False)
+            except InputError:
+                record = None
+            self.drop(name)
+            return record.summary if record else name
+        return None
+
     def last(self) -> Record | None:
         """The latest write that changed anything. One that was cut short is reported, and tidied."""
         for name in reversed(self._names()):
-            record = self._state.load(f"journal/{name}", Record)
+            record = self._state.load(f"journal/{name}", Record, may_set_aside=False)
+            for change in record.changes if record and (record.is_undoing or not record.is_finished) else ():
+                clear_temporary(Path(change.path).parent, record.process if record else 0)
             if record and not record.is_finished:
                 self._recover(record)
             if record and record.changes:
                 return record
         return None
 
+    def drop_secrets(self, holds_secret: Callable[[str], bool], summary: str) -> None:
+        """A record keeps what is only positions, so that the write can still be undone if its file is unchanged."""
+        for name in self._names():
+            with suppress(InputError):
+                record = self._state.load(f"journal/{name}", Record, may_set_aside=False)
+                changes = [_without_secrets(change, holds_secret) for change in record.changes] if record else []
+                if record and (changes != record.changes or holds_secret(record.summary)):
+                    self.save(
+                        evolve(
+                            record, changes=changes, summary=summary if holds_secret(record.summary) else record.summary
+                        )
+                    )
+
     def _recover(self, record: Record) -> None:
         landed = []
         for change in record.changes:
-            path = Path(change.path)
-            temporary_name(path, record.process).unlink(missing_ok=True)
-            is_old = digest(current_bytes(path)) == change.before
-            self._state.notices.append(self._state.say("interrupted-old" if is_old else "interrupted-new", file=path))
+            is_old = digest(current_bytes(Path(change.path))) == change.before
+            self._state.notices.append(
+                self._state.say("interrupted-old" if is_old else "interrupted-new", file=change.path)
+            )
             landed += [] if is_old else [change]
         record.changes, record.is_finished = landed, True
         if landed:
@@ -117,6 +153,13 @@ class Journal:
     def _names(self) -> list[str]:
         paths = (self._state.folder / "journal").glob("*.json")
         return sorted(path.name for path in paths if path.stem.isdecimal())
+
+
+def _without_secrets(change: Change, holds_secret: Callable[[str], bool]) -> Change:
+    if any(holds_secret(f"{entry.added}\n{entry.removed}\n{entry.below}") for entry in change.entries):
+        change = evolve(change, entries=[])
+    removed = (b64decode(text).decode(errors="replace").replace("\0", "") for *_, text in change.hunks)
+    return evolve(change, hunks=[]) if any(map(holds_secret, removed)) else change
 
 
 def _hunks(before: bytes, after: bytes) -> Iterator[tuple[int, int, str]]:

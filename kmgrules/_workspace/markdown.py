@@ -9,6 +9,10 @@ from markdown_it.token import Token
 
 _PARSER = MarkdownIt("commonmark").enable("table").disable("inline")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_SETTINGS = re.compile(r"""(?:#.*\n)*+(?:["']?[\w.-]+["']?[ \t]*[:=]|\[\w|\s*\Z)|\s+[a-z][\w-]*:""")
+_PLAIN_ITEM = re.compile(r"[-*+] [^\W\d_]")
+_LISTS = ("bullet_list", "ordered_list")
+_LINES_AT_ONCE = 500
 
 
 class Block(NamedTuple):
@@ -27,20 +31,75 @@ def split_lines(text: str) -> list[str]:
 
 
 def front_matter_end(lines: list[str]) -> int:
-    """Some editors leave two front matter blocks, one after the other."""
+    """Some editors leave two front matter blocks, one after the other. A `---` may also be just a rule."""
     end = 0
     while end < len(lines) and (fence := lines[end].rstrip()) in ("---", "+++"):
         closing = next((at for at in range(end + 1, len(lines)) if lines[at].rstrip() in (fence, "...")), None)
-        if closing is None:
+        if closing is None or not _SETTINGS.match("".join(lines[end + 1 : min(closing, end + 20)])):
             break
         end = closing + 1
     return end
 
 
 def blocks(lines: list[str]) -> list[Block]:
-    """Every block in document order. An item comes before its own paragraphs."""
-    skipped = front_matter_end(lines)
-    return list(_blocks(_PARSER.parse("\n" * skipped + "".join(lines[skipped:])), lines))
+    """Every block in document order. An item comes before its own paragraphs.
+
+    The parser is slow and takes much memory, so it gets a little at a time, and plain one-line items not at all.
+    """
+    found: list[Block] = []
+    at, last_list, is_in_list = front_matter_end(lines), -1, False
+    while at < len(lines):
+        new, following = _plain_items(lines, at) if _is_plain_item(lines, at) else _some_blocks(lines, at)
+        if (
+            is_in_list
+            and new
+            and _is_top_list(new[0])
+            and _marker(lines[new[0].start]) == _marker(lines[found[last_list].start])
+        ):
+            found[last_list] = found[last_list]._replace(end=new.pop(0).end)
+        last_list = next((len(found) + n for n in reversed(range(len(new))) if _is_top_list(new[n])), last_list)
+        found += new
+        last_top = next((block for block in reversed(new) if not block.depth or block.kind == "heading"), None)
+        is_in_list = _is_top_list(last_top) if last_top else is_in_list
+        at = following
+    return found
+
+
+def _is_top_list(block: Block) -> bool:
+    return block.kind in _LISTS and not block.depth
+
+
+def _marker(line: str) -> str:
+    return line.lstrip(" 0123456789")[:1]
+
+
+def _is_plain_item(lines: list[str], at: int) -> bool:
+    """One line of words, which the next item ends."""
+    return at + 1 < len(lines) and bool(_PLAIN_ITEM.match(lines[at]) and _PLAIN_ITEM.match(lines[at + 1]))
+
+
+def _plain_items(lines: list[str], start: int) -> tuple[list[Block], int]:
+    found, at = [], start
+    while _is_plain_item(lines, at) and lines[at][0] == lines[start][0]:
+        found += [Block("item", at, at + 1, "", 1), Block("paragraph", at, at + 1, lines[at][2:].strip(), 1)]
+        at += 1
+    return [Block("bullet_list", start, at), *found], at
+
+
+def _some_blocks(lines: list[str], start: int) -> tuple[list[Block], int]:
+    """Up to the last block or item that begins in a stretch of lines: later lines could change only that one."""
+    size = _LINES_AT_ONCE
+    while True:
+        own = lines[start : start + size]
+        found = list(_blocks(_PARSER.parse("".join(own)), own))
+        starts = [one.start for one in found if (one.kind, one.depth) == ("item", 1) or not one.depth]
+        end = len(own) if start + size >= len(lines) else max(starts[:-2], default=0)
+        if end:
+            break
+        size *= 2
+    kept = [one for one in found if one.start < end]
+    last = max((one.end for one in kept if one.end <= end), default=end)
+    return [one._replace(start=start + one.start, end=start + min(one.end, last)) for one in kept], start + end
 
 
 def _blocks(tokens: list[Token], lines: list[str]) -> Iterator[Block]:

@@ -1,5 +1,7 @@
 """Which coding agents a project is set up for, by the policy's platform table."""
 
+from fnmatch import fnmatchcase
+
 from attrs import field, frozen
 
 from kmgrules._policy.policy import Compiled, enabled
@@ -53,3 +55,13 @@ def detect(policy: Compiled, workspace: Workspace) -> PlatformDetection:
 def native_file(platform: str, policy: Compiled, workspace: Workspace) -> str:
     row = policy.model.platform[platform]
     return next((other.target for other in row.instead if other.when.holds(workspace.holds)), row.target)
+
+
+def source_of(file: str, policy: Compiled, workspace: Workspace) -> tuple[str, str] | None:
+    """For a file that another tool writes: the file that it is written from, and the command that does it."""
+    for tool in enabled(policy.model.generator).values():
+        if tool.sources and any(fnmatchcase(file, name) for name in tool.outputs) and tool.when.holds(workspace.holds):
+            return next(
+                (name for name in tool.sources if workspace.probe("file", name)), tool.sources[-1]
+            ), tool.command
+    return None

@@ -1,45 +1,88 @@
-"""Take back a recorded write."""
+"""Take back a recorded write: all of it, or nothing."""
 
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
+from kmgrules._errors import WriteError
 from kmgrules._workspace.atomic import put
 from kmgrules._workspace.document import Document, current_bytes
+from kmgrules._workspace.entries import UnclearError
 from kmgrules._workspace.journal import Change, Journal, Record, digest
 from kmgrules._workspace.site import Site
 
 
+class _Step(NamedTuple):
+    message: str
+    now: bytes | None
+    wanted: bytes | None
+
+
 def reverse(record: Record, journal: Journal, site: Site) -> list[str]:
-    """Take a write back, file by file in reverse, and say what happened to each."""
-    report = [
-        site.policy.say(_take_back(one), file=site.workspace.shown(Path(one.path)), other=Path(one.needed_by).name)
-        for one in reversed(record.changes)
-    ]
+    """File by file in reverse. Says what happened to each."""
+    contents: dict[str, bytes | None] = {}  # as each file will be
+    steps, report, say = [], [], site.policy.say
+    for change in reversed(record.changes):
+        names = {"file": site.workspace.shown(Path(change.path)), "other": Path(change.needed_by).name}
+        try:
+            step = _plan(change, contents, is_resumed=record.is_undoing)
+        except UnclearError as error:
+            raise WriteError(say("undo-refused", summary=record.summary, cause=say(str(error), **names))) from None
+        contents[change.path] = step.wanted
+        steps.append((change, step))
+        report.append(say(step.message, **names))
+    journal.start_undoing(record)
+    for change, step in steps:
+        if step.wanted != step.now:
+            if current_bytes(Path(change.path)) != step.now:
+                raise WriteError(say("changed-meanwhile", file=change.path))
+            put(Path(change.path), step.wanted)
+        for folder in change.new_folders if step.wanted is None else ():
+            with suppress(OSError):
+                os.rmdir(folder)
     journal.drop(record.name)
     return report
 
 
-def _take_back(change: Change) -> str:
-    """Returns the id of a message."""
+def _plan(change: Change, contents: dict[str, bytes | None], *, is_resumed: bool) -> _Step:
     path = Path(change.path)
-    if change.needed_by and os.path.lexists(change.needed_by):
-        return "undo-needed"
     if os.path.realpath(path) != change.path:
-        return "undo-link"
-    now = current_bytes(path)
-    if digest(now) == change.before:
-        return "undo-unchanged"
+        raise UnclearError("undo-link")
+    now = contents[change.path] if change.path in contents else current_bytes(path)
+    if change.needed_by and contents.get(change.needed_by, os.path.lexists(change.needed_by) or None) is not None:
+        return _Step("undo-needed", now, now)
+    if now is not None and digest(now) == change.after and digest(restored := change.reverse(now)) == change.before:
+        return _Step("undo-removed" if restored is None else "undo-restored", now, restored)
+    if now is None and change.after is None and digest(restored := change.reverse(b"")) == change.before:
+        return _Step("undo-restored", now, restored)
+    try:
+        return _Step(*_without_entries(change, now))
+    except UnclearError:
+        # An undo that was cut short has done some files already, and a rule that only protects another may be gone.
+        if change.needed_by or (is_resumed and (digest(now) == change.before or _is_gone(change, now))):
+            return _Step("undo-unchanged", now, now)
+        raise
+
+
+def _is_gone(change: Change, now: bytes | None) -> bool:
+    text = Document(change.path, Path(change.path), now).text
+    return all(
+        entry.added.strip() not in text if entry.added else entry.removed.strip() in text for entry in change.entries
+    )
+
+
+def _without_entries(change: Change, now: bytes | None) -> tuple[str, bytes | None, bytes | None]:
     if now is None:
-        return "undo-missing"
-    if digest(now) == change.after and digest(restored := change.reverse(now)) == change.before:
-        put(path, restored)
-        for folder in change.new_folders if restored is None else ():
-            with suppress(OSError):
-                os.rmdir(folder)
-        return "undo-removed" if restored is None else "undo-restored"
-    document = Document(str(path), path)
-    found = [document.take_back(entry) for entry in reversed(change.entries)]
-    if any(found):
-        put(path, document.content)
-    return "undo-entry-only" if any(found) else "undo-entry-gone"
+        raise UnclearError("undo-missing")
+    document = Document(change.path, Path(change.path), now)
+    is_back = any(not entry.added and entry.removed.strip() in document.text for entry in change.entries)
+    if not change.entries or is_back:
+        raise UnclearError("undo-already-back" if is_back else "undo-unclear")
+    for entry in reversed(change.entries):
+        document.take_back(entry)
+    return (
+        "undo-put-back" if any(entry.removed for entry in change.entries) else "undo-entry-only",
+        now,
+        document.content,
+    )

@@ -5,28 +5,12 @@ import re
 from kmgrules._errors import MAX_RULE_CHARACTERS, InputError, KmgrulesError, LimitError
 from kmgrules._policy.policy import Compiled
 from kmgrules._printable import without_controls
+from kmgrules._workspace.secrets import holds_secret
 
-_CODE_SPAN = re.compile(r"((?<!`)(`++)(?:[^`]++|(?!\2(?!`))`++)++\2(?!`))")
+_CODE_SPAN = re.compile(r"((?<![`\\])(`++)(?:[^`]++|(?!\2(?!`))`++)++\2(?!`))")
 _MENTION = re.compile(r"(?<![^\W_])@[\w.~/\\@-]*[\w/]")
 _BLOCK_OPENER = re.compile(r"#{1,6}(?=\s|$)|[>|<]|[-+*](?=\s|$)|[-=_*~]{3}|\[[^\]]*\]:|\d+(?=[.)](?:\s|$))")
 _FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})(.*)")
-_KEY_SHAPES = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY|://[^\s/:@]{0,100}:[^\s/@$<{*]{3,100}@")
-_LONG_RUN = re.compile(r"[A-Za-z0-9+]{32,}")
-
-
-def holds_secret(text: str, policy: Compiled) -> bool:
-    secrets = policy.model.secrets
-    prefixes, names, joiners = (
-        "|".join(map(re.escape, group)) or "(?!)" for group in (secrets.prefixes, secrets.names, secrets.joiners)
-    )
-    # A value with a digit and a letter: "token: required" and "PASSWORD=$DB_PASSWORD" are not secrets.
-    value = r"""["'`]?(?![$<{%*])(?=\S{0,200}\d)(?=\S{0,200}[^\W\d])[^\s"'`]{7}"""
-    named = rf"(?i:(?:{names})(?: |[\"']?(?: \w+){{0,3}}? ?(?:{joiners}) ?)){value}"
-    keyed = rf"(?<!\w)(?:{prefixes})(?=[\w-]{{0,200}}[\dA-Z])[\w.-]{{16}}|{named}"
-    is_random = (
-        all(re.search(kind, run) for kind in ("[a-z]", "[A-Z]", r"\d.*\d.*\d")) for run in _LONG_RUN.findall(text)
-    )
-    return bool(re.search(keyed, text) or _KEY_SHAPES.search(text) or any(is_random))
 
 
 def why_not_savable(text: str, policy: Compiled) -> KmgrulesError | None:
@@ -44,7 +28,9 @@ def inert(text: str) -> str:
     """One line that opens no heading, list, fence or comment, and imports no file. Code spans stay as they are."""
     parts = _CODE_SPAN.split(" ".join(without_controls(text).splitlines()).strip())
     prose, spans = parts[::3], [*parts[1::3], ""]
-    line = "".join(_inert_prose(words) + span for words, span in zip(prose, spans, strict=True))
+    line = ""
+    for piece in (piece for words, span in zip(prose, spans, strict=True) for piece in (_inert_prose(words), span)):
+        line += " " * (line.endswith("`") and piece.startswith("`")) + piece
     opener = _BLOCK_OPENER.match(line)
     if not opener:
         return line
@@ -66,4 +52,4 @@ def inert_block(text: str) -> str:
 def _inert_prose(text: str) -> str:
     # A stray backtick would pair with one of ours and leave a mention bare; hosts do not honour an escaped one.
     text = text.replace("`", "'").replace("<!--", "&lt;!--").replace("-->", "--&gt;")
-    return _MENTION.sub(lambda mention: f"`{mention[0]}`", text)
+    return _MENTION.sub(lambda mention: f"`{mention[0]}`", text).replace("\\`", "\\ `").replace("``", "` `")

@@ -4,7 +4,7 @@ import json
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import ClassVar, Protocol, TypeVar
 
@@ -32,25 +32,32 @@ class State:
         workspace, self.say = site.workspace, site.policy.say
         self.folder = Path(project_state(str(workspace.root), str(workspace.home)))
         self.notices: list[str] = []
-        # One lock for all of a person's projects, because their personal files are shared between them.
-        self._lock_file, self._patience = workspace.state / "lock", patience
+        self._write_lock, self.patience = workspace.state / "lock", patience
+
+    def locked(self) -> AbstractContextManager[None]:
+        """For changing rule files. All of a person's projects have one lock, since they share personal files."""
+        return self._holding(self._write_lock)
+
+    def offers_locked(self) -> AbstractContextManager[None]:
+        """A lock of the project's own, so that a long write delays no offer. Take it before the other."""
+        return self._holding(self.folder / "offers.lock")
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
-        lock = FileLock(self._lock_file, mode=0o600)
+    def _holding(self, file: Path) -> Iterator[None]:
+        lock = FileLock(file, mode=0o600)
         try:
             make_private_folder(str(self.folder))
-            lock.acquire(self._patience)
+            lock.acquire(self.patience)
         except Timeout:
-            raise WriteError(f"another kmgrules is holding {self._lock_file}; nothing was written") from None
+            raise WriteError(self.say("state-locked", file=file)) from None
         except OSError as error:
-            raise WriteError(f"{self.folder} cannot be used ({error.strerror}); nothing was written") from None
+            raise WriteError(self.say("state-unusable", file=self.folder, cause=error.strerror)) from None
         try:
             yield
         finally:
             lock.release()
 
-    def load(self, name: str, kind: type[_T]) -> _T | None:
+    def load(self, name: str, kind: type[_T], *, may_set_aside: bool = True) -> _T | None:
         path = self.folder / name
         try:
             record = json.loads(path.read_bytes())
@@ -60,6 +67,8 @@ class State:
         except FileNotFoundError:
             return None
         except (ValueError, TypeError, LookupError, AttributeError, RecursionError, IsADirectoryError):
+            if not may_set_aside:
+                raise InputError(self.say("undo-damaged", file=path)) from None
             aside = path.with_name(f"{path.name}.corrupt-{time.time_ns()}")
             os.rename(path, aside)
             self.notices.append(self.say("state-corrupt", file=path, name=aside.name))

@@ -1,16 +1,24 @@
 """Edit several files as one undoable write."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from difflib import unified_diff
+from fnmatch import fnmatchcase
 from pathlib import Path
 
+from kmgrules import _deadline
 from kmgrules._errors import MAX_FILE_BYTES, KmgrulesError, LimitError, WriteError
+from kmgrules._policy.policy import Compiled
 from kmgrules._textfile import decode
 from kmgrules._workspace.atomic import put
 from kmgrules._workspace.document import Document, current_bytes, real_path
 from kmgrules._workspace.journal import Change, Journal, Record
 from kmgrules._workspace.site import Site
+
+_CONFLICT = re.compile(r"^<{7}(?: .*)?\r?\n(?:(?!<{7}).*\n)*?>{7}(?: |\r?$)", re.MULTILINE)
+_FENCED = re.compile(r"^(```|~~~).*?^\1", re.MULTILINE | re.DOTALL)
+_LONE_PATH = re.compile(r"[\w.][\w./\\-]{0,400}")
 
 
 class Edits:
@@ -25,14 +33,17 @@ class Edits:
         found = path.stat() if path.exists() else None
         key = (found.st_dev, found.st_ino) if found and found.st_nlink > 1 else path
         if key not in self._documents:
-            self._documents[key] = Document(shown, path)
+            document = Document(shown, path, current_bytes(path))
+            if obstacle := _obstacle(document, self.policy):
+                raise WriteError(self.policy.say(obstacle, file=shown))
+            self._documents[key] = document
         return self._documents[key]
 
     def set_aside(self, shown: str, new_name: str) -> None:
         """Keep a file's bytes, whatever they are, under another name."""
         path = real_path(shown, self.workspace, self.policy)
         self.open(new_name).when_empty = current_bytes(path)
-        self._documents[path] = Document(shown, path, is_unreadable=True)
+        self._documents[path] = Document(shown, path, current_bytes(path), is_unreadable=True)
 
     @property
     def changed(self) -> list[Document]:
@@ -58,7 +69,8 @@ class Edits:
             record.is_finished = False
             _note(journal, record)
         try:
-            _write_all(documents)
+            with _deadline.held():
+                _write_all(documents, self.policy)
         except KmgrulesError:
             if journal and record:
                 del record.changes[-len(documents) :]
@@ -69,6 +81,19 @@ class Edits:
         for document in documents:
             document.on_disk, document.entries = document.content, []
         return [document.shown for document in documents]
+
+
+def _obstacle(document: Document, policy: Compiled) -> str:
+    """The id of the message that says why a file is in no state to be changed."""
+    text = document.text
+    if "<<<<<<<" in text and _CONFLICT.search(_FENCED.sub("", text)):
+        return "refused-conflict"
+    # Without symlink support, git checks a link out as a file that holds its target.
+    if _LONE_PATH.fullmatch(text.strip()) and document.path.name != ".gitignore":
+        name = text.rpartition("/")[2].lower()
+        is_named = any(fnmatchcase(name, pattern) for pattern in policy.model.files.instruction_names)
+        return "refused-link-as-text" if is_named or (document.path.parent / text.strip()).is_file() else ""
+    return ""
 
 
 def _note(journal: Journal, record: Record) -> None:
@@ -90,12 +115,12 @@ def _close(journal: Journal, record: Record) -> None:
             journal.drop(record.name)
 
 
-def _write_all(documents: list[Document]) -> None:
+def _write_all(documents: list[Document], policy: Compiled) -> None:
     for at, document in enumerate(documents):
         try:
             # An editor takes no lock of ours.
             if current_bytes(document.path) != document.on_disk:
-                raise WriteError(f"{document.shown} was changed by another program just now; it keeps that content")
+                raise WriteError(policy.say("changed-meanwhile", file=document.shown))
             put(document.path, document.content)
         except KmgrulesError:
             for written in reversed(documents[:at]):

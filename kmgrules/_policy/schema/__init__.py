@@ -14,7 +14,7 @@ from kmgrules._policy.schema.conversation import Agent, Consent, Reply
 from kmgrules._policy.schema.detection import Detection, Evidence, Guard, Mask, Shape, Signal, Trigger
 from kmgrules._policy.schema.drafting import Layout, Platform, Rewrite, Route, Subfile, Target, Wording
 from kmgrules._policy.schema.evolve import Patches
-from kmgrules._policy.schema.files import Files, NewFile, Secrets
+from kmgrules._policy.schema.files import Files, Generator, NewFile, Secrets
 from kmgrules._policy.schema.hosts import HookFormat, Hooks, Host, Typed
 from kmgrules._policy.schema.language import Comparison, Language
 from kmgrules._policy.values import Pattern
@@ -58,6 +58,7 @@ class Model:
     comparison: Comparison
     files: Files
     new_file: Mapping[str, NewFile]
+    generator: Mapping[str, Generator]
     secrets: Secrets
     patches: Patches
     skill: Mapping[str, Pattern]

@@ -88,6 +88,7 @@ class Mask(Rule):
     continues: Texts = ()
     rest: Texts = ()
     referable: bool = False
+    apart: bool = False
     hides: Texts = ()
 
 

@@ -2,7 +2,7 @@
 
 from attrs import frozen
 
-from kmgrules._policy.schema.base import Texts
+from kmgrules._policy.schema.base import ProjectPath, Rule, Texts
 from kmgrules._policy.values import Condition, Pattern
 
 
@@ -40,4 +40,17 @@ class NewFile:
 class Secrets:
     prefixes: Texts
     names: Texts
+    keys: Texts
     joiners: Texts
+    flags: Texts
+    logins: Texts
+    password_programs: Texts
+    harmless_programs: Texts
+
+
+@frozen(kw_only=True, slots=False)
+class Generator(Rule):
+    when: Condition
+    outputs: Texts
+    sources: tuple[ProjectPath, ...]
+    command: str
