@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from kmgrules._evolve.candidates import Candidate
     from kmgrules._evolve.points import PreventionPoint
     from kmgrules._policy.policy import Policy
+    from kmgrules._rulebook.api import rules
+    from kmgrules._rulebook.rulebook import Rule
     from kmgrules._vocabulary import Kind, Relation, Scope
     from kmgrules._workspace.platforms import PlatformDetection
 else:
@@ -47,6 +49,8 @@ _HOMES = {
     "_evolve.candidates": "Candidate",
     "_evolve.points": "PreventionPoint",
     "_policy.policy": "Policy",
+    "_rulebook.api": "rules",
+    "_rulebook.rulebook": "Rule",
     "_vocabulary": "Kind Relation Scope",
     "_workspace.platforms": "PlatformDetection",
 }
@@ -66,6 +70,7 @@ __all__ = [
     "PreventionPoint",
     "Relation",
     "Result",
+    "Rule",
     "Scope",
     "Suggestion",
     "Turn",
@@ -76,5 +81,6 @@ __all__ = [
     "load_policy",
     "plan_evolution",
     "prevention_points",
+    "rules",
     "undo",
 ]

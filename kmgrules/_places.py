@@ -5,16 +5,49 @@ from zlib import adler32, crc32
 
 USER_LAYER = os.path.join(".kmgraph", "kmgrules.toml")
 PROJECT_LAYER = "kmgrules.toml"
+_TEAM_RULES = os.path.join("knowledge", "rules.md")
 
 
-def project_root(cwd: str) -> str:
-    """The nearest folder with a `.git` folder or file, or else `cwd` itself."""
-    start = folder = os.path.realpath(cwd)
-    while not os.path.exists(os.path.join(folder, ".git")):
+def project_root(cwd: str, home: str = "", given: str = "") -> str:
+    """The nearest folder with a `.git`, or else with files of ours, or else `cwd` itself.
+
+    `given` is the host's project folder. It wins while `cwd` is inside it, unless that is in a worktree of its own.
+    """
+    start, given, home = os.path.realpath(cwd), given and os.path.realpath(given), home and os.path.realpath(home)
+    own = _nearest(start, ".git")
+    is_inside = given not in ("", home) and start.startswith(given + os.sep)
+    if is_inside and not (own and main_worktree(own) != own):
+        start, own = given, _nearest(given, ".git")
+    marked = own or _nearest(start, PROJECT_LAYER, _TEAM_RULES)
+    return marked if own or marked not in ("", home) else start
+
+
+def _nearest(folder: str, *names: str) -> str:
+    while not any(os.path.exists(os.path.join(folder, name)) for name in names):
         folder, child = os.path.dirname(folder), folder
         if folder == child:
-            return start
+            return ""
     return folder
+
+
+def main_worktree(root: str) -> str:
+    """The folder that all of a repository's worktrees have in common."""
+
+    def led_to(folder: str, name: str) -> str:
+        with open(os.path.join(folder, name), encoding="utf-8") as file:
+            return os.path.realpath(os.path.join(folder, file.read(5000).removeprefix("gitdir:").strip()))
+
+    try:
+        if not os.path.isfile(os.path.join(root, ".git")):
+            return root
+        own = led_to(root, ".git")
+        common = led_to(own, "commondir")
+    except (OSError, ValueError):
+        return root
+    # An archive can hold a `.git` file that points anywhere.
+    if os.path.dirname(os.path.dirname(own)) != common:
+        return root
+    return os.path.dirname(common) if os.path.basename(common) == ".git" else common
 
 
 def layer_files(root: str, home: str) -> tuple[list[str], str | None]:
@@ -46,4 +79,6 @@ def make_private_folder(folder: str) -> None:
 
 
 def project_state(root: str, home: str) -> str:
-    return os.path.join(state_folder(home), "projects", short_key(root))
+    """One for the whole repository. A worktree that already has state of its own keeps it."""
+    own, shared = (os.path.join(state_folder(home), "projects", short_key(one)) for one in (root, main_worktree(root)))
+    return own if own == shared or os.path.isdir(own) else shared

@@ -103,7 +103,7 @@ def test_other_messages_are_silent(text):
     "text",
     [
         "btw we dont use lodash here", "I prefer rebase over merge.", "never use var in new code", "commit after each task",
-        "Remember that the list can be empty", "you're supposed to use uv", "use uv instead of pip", "You keep skipping tests",
+        "Remember that the list can be empty", "you were supposed to use uv", "use uv instead of pip", "You keep skipping tests",
     ],
 )  # fmt: skip
 def test_what_is_only_sometimes_a_rule_is_a_doubt(text):

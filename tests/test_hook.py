@@ -258,6 +258,7 @@ def test_the_start_supplies_rules_within_the_cap_and_says_what_did_not_fit(hook,
         {
             "knowledge/me.md": "- Be brief. <!-- captured 2026-01-01 -->\n  ```\n  a  b\n  ```\n",
             "~/.kmgraph/triggers.md": "## Before a push\n- Apply: Lint it.\n",
+            "~/.kmgraph/rules.md": "- Lint it.\n",
         }
     )
     lay_out({"~/.claude/memory/FEEDBACK-a.md": "---\ntype: feedback\n---\nNo emoji.\n"})

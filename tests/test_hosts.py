@@ -109,7 +109,9 @@ def test_doctor_finds_each_fault(run, lay_out, files, finding):
 def test_doctor_is_content_after_install(run):
     run("install", "gemini")
     run("add", "Always sign tags", "--yes")
-    assert run("doctor").stdout.endswith("knowledge/rules.md reaches it through the hook\n\nNo problems found.\n")
+    report = run("doctor").stdout
+    assert "knowledge/rules.md reaches it through the hook\n" in report
+    assert report.endswith("\nNo problems found.\n")
 
 
 def lines(*records):
@@ -221,5 +223,5 @@ def test_the_mcp_server_through_the_real_client(project):
     )
     assert saved.structured_content["written"] == ["knowledge/rules.md"]
     assert listed.structured_content["rules"] == [
-        {"file": "knowledge/rules.md", "line": 3, "text": "Never force-push."}
+        {"id": "1676b1c", "file": "knowledge/rules.md", "line": 3, "text": "Never force-push.", "paths": []}
     ]

@@ -323,7 +323,7 @@ def test_add_without_a_terminal(run, project):
         assert run("add", text, "--yes").returncode == code
     assert run("add", RULE, "--to", "nowhere").returncode == 2
     assert run("undo").returncode == 1
-    assert run("list").stdout == "knowledge/rules.md\n     3  Use tabs for indenting.\n"
+    assert run("list").stdout == "knowledge/rules.md\n  0cb8194     3  Use tabs for indenting.\n"
 
 
 def test_review_can_edit_explain_quit_and_skip_the_rest(at_terminal, run, project):

@@ -54,8 +54,10 @@ def add(
 def _draft(text: str, to: str | None, site: Site) -> Draft:
     check_savable(text, site.policy)
     draft = given(Draft(kind=Kind.RULE, quote=text, text=""), preview(text, site.policy), site)
-    if to is None:
-        return draft
+    return draft if to is None else placed(draft, to, site)
+
+
+def placed(draft: Draft, to: str, site: Site) -> Draft:
     answer = read_reply(to, site.policy)
     if not answer or not (answer.names_destination or answer.action is Action.ACCEPT):
         raise BadParameter(site.policy.say("add-no-place", place=to), param_hint="--to")

@@ -3,13 +3,16 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from importlib.util import find_spec
 from typing import Annotated, Any, ClassVar
 
 from attrs import frozen
 from typer import Argument, BadParameter, Option
 
-from kmgrules._cli.terminal import DryRun, say, site_despite_policy, warn
+from kmgrules._cli.terminal import DryRun, has_terminal, say, site_despite_policy, warn
+from kmgrules._cli.writing import write
+from kmgrules._conversation import linking
 from kmgrules._errors import InputError, KmgrulesError
 from kmgrules._hosts import settings
 from kmgrules._policy.choices import Level
@@ -21,6 +24,7 @@ from kmgrules._workspace.writer import Edits
 
 HostName = Annotated[str, Argument(metavar="HOST", help="claude, gemini, codex, cursor, copilot, windsurf or zed.")]
 ForUser = Annotated[bool, Option("--user/--project", help="For all your projects, or for this one.")]
+Link = Annotated[bool | None, Option("--link/--no-link", help="Link the team's rules from the agents' own files.")]
 _MADE = "made-folders.json"
 
 
@@ -67,7 +71,7 @@ def _change(site: Site, file: str, edit: Callable[[dict[str, Any]], dict[str, An
         return True
 
 
-def install(host: HostName, for_user: ForUser = False, dry_run: DryRun = False) -> None:
+def install(host: HostName, for_user: ForUser = False, dry_run: DryRun = False, link: Link = None) -> None:
     """Register the hook with a coding agent; for Windsurf and Zed, the MCP server."""
     site, row, file = _find(host, for_user)
     if row.servers and not find_spec("mcp"):
@@ -86,6 +90,21 @@ def install(host: HostName, for_user: ForUser = False, dry_run: DryRun = False) 
             say(site.policy.say("install-shared"))
     elif not dry_run:
         say(site.policy.say("install-already", host=row.name, file=file))
+    if link or (link is None and not for_user and not dry_run):
+        _offer_link(site.fresh(), yes=bool(link), dry_run=dry_run)
+
+
+def _offer_link(site: Site, *, yes: bool, dry_run: bool) -> None:
+    if not (files := linking.unlinked(site)):
+        return
+    values = {"file": linking.team_file(site), "files": ", ".join(files)}
+    say(site.policy.say("link-offer", **values))
+    if not (yes or has_terminal()):
+        say(site.policy.say("link-how"))
+    elif write(
+        site, site.policy.say("summary-link", **values), partial(linking.link, files, site), yes=yes, dry_run=dry_run
+    ):
+        say(f"{site.policy.say('linked')} {site.policy.say('how-to-undo')}")
 
 
 def uninstall(host: HostName, for_user: ForUser = False, dry_run: DryRun = False) -> None:

@@ -1,10 +1,13 @@
 """`kmgrules scan`"""
 
+import re
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Annotated
 
 from attrs import asdict
-from typer import Argument
+from attrs.filters import exclude
+from typer import Argument, BadParameter, Option
 
 from kmgrules._cli.terminal import AsJson, progress, say, say_json, warn
 from kmgrules._transcripts import scanning
@@ -16,18 +19,27 @@ def scan(
         list[Path] | None, Argument(help="Transcripts, or folders of them. By default, the agents' usual places.")
     ] = None,
     as_json: AsJson = False,
+    since: Annotated[
+        str, Option(metavar="DATE", help="Only from this day on: 2026-03-01, or 30d for 30 days ago.")
+    ] = "",
 ) -> None:
-    """List the rules that you have stated in past sessions, and queue them for review here."""
+    """List the rules that you have stated in past sessions, and queue each for review in its own project."""
     site = Site.around()
+    first_day = _day(since, site)
     files = scanning.transcript_files(paths or [], site)
     with progress("Reading transcripts", sum(file.stat().st_size for file in files)) as advance:
-        findings = scanning.scan(files, paths or [], site, advance)
-    waiting, maybe = scanning.queue_for_review(findings, site)
+        findings = scanning.scan(files, paths or [], site, advance, first_day)
+    queued, doubted = scanning.queue_for_review(findings, site)
+    waiting, maybe = queued.pop(site, 0), doubted[site]
     warn(*findings.warnings)
     turns, bad_lines = sum(file.turns for file in findings.files), sum(file.bad_lines for file in findings.files)
     if as_json:
         rules = [
-            {"text": one.draft.text, **asdict(one, filter=lambda field, _: field.name != "draft")}
+            {
+                "text": one.draft.text,
+                "project": one.site and str(one.site.workspace.root),
+                **asdict(one, filter=exclude("draft", "site")),
+            }
             for one in findings.rules
         ]
         say_json(
@@ -43,8 +55,21 @@ def scan(
     for stated in findings.rules:
         say(f"{stated.times:>3}×  {stated.draft.text}" + (f"  [saved: {stated.saved_in}]" if stated.saved_in else ""))
         say(f"      {stated.date}  {site.workspace.shown(Path(stated.source))}")
+        if not stated.site:
+            say(site.policy.say("scan-no-project"))
     say(site.policy.say("scan-totals", files=len(files), turns=turns, bad_lines=bad_lines, rules=len(findings.rules)))
     if waiting or not files:
         say(site.policy.say("scan-waiting" if waiting else "scan-no-files", count=waiting))
+    for other, count in queued.items():
+        say(site.policy.say("scan-elsewhere", count=count, folder=other.workspace.root))
     if maybe:
         say(site.policy.say("scan-maybe", count=maybe))
+
+
+def _day(since: str, site: Site) -> str:
+    try:
+        if ago := re.fullmatch(r"(\d{1,4})([dw])", since):
+            return str(date.today() - timedelta(int(ago[1]) * (7 if ago[2] == "w" else 1)))
+        return since and str(date.fromisoformat(since))
+    except ValueError:
+        raise BadParameter(site.policy.say("scan-bad-date", date=since), param_hint="--since") from None

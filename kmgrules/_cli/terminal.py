@@ -19,6 +19,7 @@ from kmgrules._workspace.workspace import Workspace
 
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Show the change, and write nothing.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask.")]
 _T = TypeVar("_T")
 _SECONDS_BETWEEN_LINES = 3
 
@@ -52,6 +53,10 @@ def ask(question: str, start: str = "") -> str | None:
         return input(f"{printable(question)} ").strip()
     except EOFError:
         return None
+
+
+def is_yes(answer: str | None) -> bool:
+    return (answer or "").lower() in ("y", "yes")
 
 
 def text_argument(text: str) -> str:

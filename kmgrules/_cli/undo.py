@@ -4,13 +4,13 @@ from typing import Annotated
 
 from typer import Option
 
-from kmgrules._cli.terminal import ask, say, site_despite_policy
+from kmgrules._cli.terminal import Yes, ask, is_yes, say, site_despite_policy
 from kmgrules._conversation.desk import Desk
 from kmgrules._errors import KmgrulesError
 
 
 def undo(
-    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask.")] = False,
+    yes: Yes = False,
     skip: Annotated[bool, Option("--skip", help="Leave the last write as it is, and forget it.")] = False,
 ) -> None:
     """Take back the last write made from this project."""
@@ -19,6 +19,6 @@ def undo(
     def is_approved(summary: str) -> bool:
         if (answer := "y" if yes else ask(site.policy.say("undo-ask", summary=summary))) is None:
             raise KmgrulesError(site.policy.say("undo-no-terminal", summary=summary))
-        return answer.lower() in ("y", "yes")
+        return is_yes(answer)
 
     say(Desk(site).skip_undo() if skip else Desk(site).undo(is_approved))

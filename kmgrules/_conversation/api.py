@@ -39,7 +39,7 @@ class Conversation:
     ) -> None:
         check_type("the name", name, str, "a str")
         workspace = Workspace(cwd, home)
-        self._name, self._root, self._home, self._policy = name, workspace.root, workspace.home, policy
+        self._name, self._folders, self._policy = name, (workspace.cwd, workspace.home, workspace.root), policy
         compiled(policy)
 
     def hear(self, text: str, *, previous: str | Sequence[str] | None = None, facts: Iterable[str] = ()) -> Turn:
@@ -55,7 +55,7 @@ class Conversation:
         return _turn(self._desk().propose(text))
 
     def _desk(self) -> Desk:
-        return Desk(Site(compiled(self._policy), Workspace(self._root, self._home)), self._name)
+        return Desk(Site(compiled(self._policy), Workspace(*self._folders)), self._name)
 
 
 def undo(*, cwd: StrPath | None = None, home: StrPath | None = None) -> str:

@@ -16,7 +16,7 @@ from kmgrules._draft.draft import Draft
 from kmgrules._draft.pipeline import read
 from kmgrules._draft.placing import given
 from kmgrules._draft.questions import COMPLETE, OnlyWhen, WhichReferent
-from kmgrules._draft.replies import Answer, read_reply
+from kmgrules._draft.replies import Answer, read_reply, rule_to_forget
 from kmgrules._draft.wording import as_sentence
 from kmgrules._errors import KmgrulesError, WriteError, check_message
 from kmgrules._places import short_key
@@ -108,6 +108,8 @@ class Desk:
             return sitting.outcome()
 
     def _move_on(self, sitting: Sitting, text: str, drafts: list[Draft], is_for_us: bool) -> None:
+        if (unwanted := rule_to_forget(text, self.site.policy)) and sitting.offer_removal(unwanted):
+            return
         answer = read_reply(text, self.site.policy) if is_for_us else None
         sitting.offer([self._proposed(answer.wording)] if answer and answer.wording else drafts)
         if answer and not answer.wording:
@@ -124,7 +126,7 @@ class Desk:
         asks_agent = policy.model.agent.ask and channel.reaches_agent
         worded = [draft for draft in drafts if draft.text or not asks_agent]
         outcome, is_late = Outcome(), policy.occurs(policy.model.consent.late, text[:LONGEST_LEAD])
-        if worded or lines or is_late or marks.waiting:
+        if worded or lines or is_late or marks.waiting or rule_to_forget(text, policy):
             is_idle = not (worded or lines or is_late or read_reply(text, policy))
             patience, self._state.patience = self._state.patience, 0 if is_idle else self._state.patience
             try:
@@ -139,7 +141,7 @@ class Desk:
         is_unworded = any(not one.text and not one.unasked for one in drafts) or (has_doubt and not worded)
         return (
             evolve(outcome, note=agent.note(text, policy, marks))
-            if asks_agent and is_unworded and not outcome.is_reply
+            if asks_agent and is_unworded and not (outcome.is_reply or is_late or rule_to_forget(text, policy))
             else outcome
         )
 
@@ -158,8 +160,8 @@ class Desk:
         unsure = [offer for offer, move in moves if not consent.counts(text, offer.draft, move, channel, self.site)]
         if any(move.is_reworded for _, move in moves) and unsure:
             moves, unsure = [(offer, move._replace(do=Do.ASK)) for offer, move in moves], []
-        if any(not isinstance(offer.draft.question, OnlyWhen) for offer in unsure):
-            return _saying(self.site.policy.say("hook-unsure", reply=text))
+        if any(not (offer.is_unspoken or isinstance(offer.draft.question, OnlyWhen)) for offer in unsure):
+            return _saying(self.site.policy.say("forget-unsure" if unsure[0].is_removal else "hook-unsure", reply=text))
         if not (is_reply := not unsure and sitting.act(moves)):
             self._move_on(sitting, text, drafts, is_for_us and not sitting.waiting)
         outcome = self._with_hint(evolve(sitting.outcome(), is_reply=is_reply))
@@ -170,7 +172,7 @@ class Desk:
     def _with_hint(self, outcome: Outcome) -> Outcome:
         """Where the agent hears the same prompts, say how to answer unmistakably."""
         hint = ""
-        if not outcome.is_reply and any(one.target_file for one in outcome.suggestions):
+        if not outcome.is_reply and any(one.scope for one in outcome.suggestions):
             hint = "\n" + self.site.policy.say("hook-how-to-reply")
         elif any(not one.rule_preview for one in outcome.suggestions):
             hint = "\n" + self.site.policy.say("hook-how-to-complete")

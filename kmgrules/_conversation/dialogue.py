@@ -12,6 +12,7 @@ from kmgrules._draft.draft import Draft
 from kmgrules._draft.placing import given, place, retarget, with_referent
 from kmgrules._draft.questions import (
     Conflict,
+    Forget,
     OnlyWhen,
     Plain,
     WhichPlatform,
@@ -41,6 +42,7 @@ class Do(Enum):
     NO_TRIGGER = auto()
     DECLINE = auto()
     GIVE_UP = auto()
+    KEEP = auto()
 
 
 class Move(NamedTuple):
@@ -54,6 +56,11 @@ def next_move(draft: Draft, text: str, answer: Answer | None, site: Site, is_sur
     """None if the text is no reply to this draft. Free text counts only if it is surely meant as one."""
     action, policy = answer.action if answer else None, site.policy
     match draft.question:
+        case Forget() if action is Action.DECLINE:
+            return Move(Do.KEEP, draft)
+        case Forget():  # "save rule" must never remove one
+            is_yes = answer and answer.is_bare and action is Action.ACCEPT
+            return Move(Do.SAVE, draft) if is_yes or policy.occurs(policy.model.consent.removes, text) else None
         case OnlyWhen():
             return _on_when(draft, text, action, policy, is_surely_a_reply)
         case _ if answer and answer.wording:

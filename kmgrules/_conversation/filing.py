@@ -4,20 +4,26 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Iterable
 from datetime import date
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from kmgrules._draft.draft import Draft
+from kmgrules._draft.placing import is_for_a_folder
 from kmgrules._errors import WriteError
 from kmgrules._policy.catalogue import fill
+from kmgrules._policy.choices import Level
 from kmgrules._policy.policy import Compiled
-from kmgrules._rulebook.compare import Parsed, relate, supersedes, worth_parsing
-from kmgrules._rulebook.inventory import Inventory, SavedRule
+from kmgrules._rulebook.compare import Parsed, supersedes
+from kmgrules._rulebook.facts import is_outdated_by
+from kmgrules._rulebook.relating import related
+from kmgrules._rulebook.rulebook import Rulebook, SavedRule
 from kmgrules._vocabulary import Relation
 from kmgrules._workspace.document import Document, real_path
 from kmgrules._workspace.git import ensure_ignored
+from kmgrules._workspace.markdown import front_matter_end, split_lines
 from kmgrules._workspace.platforms import source_of
 from kmgrules._workspace.rulefile import ExistingRule, RuleFile
 from kmgrules._workspace.safe_text import check_savable, inert
@@ -33,30 +39,55 @@ _TITLE_CHARACTERS = 60
 _INDEX_CHARACTERS = 80
 
 
-def conflicts(draft: Draft, inventory: Inventory, edits: Edits) -> list[Conflict]:
-    """The duplicates and contradictions in the target and the other files in force."""
-    policy, file = edits.policy, draft.file or ""
-    text = inert(draft.text)
-    if not draft.is_rule(policy):
-        folder, _, name = file.rpartition("/")
-        siblings = (f"{folder}/{other}" for other in edits.workspace.names(f"{folder}/") if other.endswith(name[-12:]))
-        wanted = [inert(sentence) for sentence in policy.reader.split(draft.text)]
-        same = (shown for shown, content in inventory.texts(siblings) if all(part in content for part in wanted))
-        return [(Relation.SAME, SavedRule(shown, ExistingRule(text, 0, 0, is_item=False))) for shown in same]
-    new = Parsed(text, policy)
-    is_near = worth_parsing(new)
-    near = (saved for saved in inventory.rules(file) if is_near(saved.rule.text))
-    found = ((relate(new, Parsed(saved.rule.text, policy)), saved) for saved in near)
-    return [conflict for conflict in found if conflict[0] is not Relation.DIFFERENT]
+def conflicts(draft: Draft, rulebook: Rulebook) -> list[Conflict]:
+    """The duplicates and contradictions among the rules in force or, for a note, among the notes beside it."""
+    site, file, text = rulebook.site, draft.file or "", inert(draft.text)
+    folder, _, name = file.rpartition("/")
+    if draft.is_rule(site.policy):
+        return [*related(text, (f"{folder}/**",) * is_for_a_folder(draft, site.policy), rulebook)]
+    found, has_index = [], draft.target(site.policy).index
+    wanted = [inert(sentence) for sentence in site.policy.reader.split(draft.text)]
+    names = site.workspace.names(f"{folder}/")
+    siblings = (one for one in names if one.endswith(name[-12:]) or (has_index and one.endswith(".md")))
+    for shown, content in rulebook.inventory.texts(f"{folder}/{one}" for one in siblings if one != has_index):
+        lines = split_lines(content)
+        start = front_matter_end(lines)
+        if shown.endswith(name[-12:]) and all(part in content for part in wanted):
+            found.append((Relation.SAME, SavedRule(shown, ExistingRule(text, 0, 0, is_item=False))))
+        elif has_index and is_outdated_by(body := "".join(lines[start:]).strip(), text, site.policy):
+            found.append((Relation.OPPOSITE, SavedRule(shown, ExistingRule(body, start + 1, 0, is_item=False))))
+    return found
 
 
-def remove(replaced: list[Conflict], draft: Draft, edits: Edits) -> None:
-    for _, saved in sorted(replaced, key=lambda conflict: -conflict[1].rule.start):
-        document, rule = edits.open(saved.file), saved.rule
-        file = RuleFile(document.text, edits.policy)
-        if obstacle := _obstacle_to_removing(rule, file, draft, edits.policy):
+def remove(replaced: list[Conflict], draft: Draft, rulebook: Rulebook, edits: Edits) -> None:
+    rules = [saved for _, saved in replaced]
+    if draft.target(edits.policy).index:
+        for saved in rules:
+            _remove_note(saved, draft.target(edits.policy).index, edits)
+        return
+    for saved in rules:
+        file = RuleFile(edits.open(saved.file).text, edits.policy)
+        if obstacle := _obstacle_to_removing(saved.rule, file, draft, edits.policy):
             raise WriteError(edits.policy.say(obstacle, place=saved.place))
-        document.replace(rule.start, rule.end, [])
+    take_out([*rules, *(entry for saved in rules for entry in rulebook.triggers_of(saved))], edits)
+
+
+def take_out(rules: Iterable[SavedRule], edits: Edits) -> None:
+    """Each with its nested lines."""
+    for saved in sorted(set(rules), key=lambda saved: -saved.rule.start):
+        edits.open(saved.file).replace(saved.rule.start, saved.rule.end, [])
+
+
+def _remove_note(saved: SavedRule, index: str, edits: Edits) -> None:
+    document = edits.open(saved.file)
+    if holds_secret(document.text, edits.policy):
+        raise WriteError(edits.policy.say("refused-old-secret", place=saved.place))
+    document.rewrite("")
+    document.when_empty = None
+    listing = edits.open(str(PurePosixPath(saved.file).with_name(index)))
+    for at, line in reversed([*enumerate(split_lines(listing.text))]):
+        if f"]({document.path.name})" in line:
+            listing.replace(at, at + 1, [])
 
 
 def _obstacle_to_removing(rule: ExistingRule, file: RuleFile, draft: Draft, policy: Compiled) -> str:
@@ -79,7 +110,7 @@ def prepare(draft: Draft, edits: Edits) -> None:
     file = draft.file or ""
     if generated := source_of(file, edits.policy, edits.workspace):
         raise WriteError(edits.policy.say("refused-output", file=file, source=generated[0]))
-    if draft.target(edits.policy).ignored and not file.startswith("~/"):
+    if draft.target(edits.policy).ignored and not draft.target(edits.policy).file.startswith("~/"):
         ensure_ignored(real_path(file, edits.workspace, edits.policy), edits)
 
 
@@ -91,19 +122,25 @@ def add(draft: Draft, edits: Edits) -> str:
         return _add_note(draft, target, values, edits)
     has_reason = draft.why and target.why and not holds_secret(draft.why, policy)
     detail = fill(target.why, {"why": inert(draft.why)}) if has_reason else ""
-    _add_item(_open(file, edits), policy, fill(target.entry, values), detail, target.section)
+    _add_item(open_rules(file, edits), policy, fill(target.entry, values), detail, target.section)
     return file
 
 
 def add_trigger(draft: Draft, situation: str, edits: Edits) -> None:
     policy = edits.policy
     check_savable(situation, policy)
-    document = _open(policy.model.layout.triggers_file[draft.target(policy).level], edits)
+    document = open_rules(triggers_file(draft, policy), edits)
     entry = fill(policy.model.files.trigger_entry, {"text": inert(draft.text)})
     _add_item(document, policy, entry, section=inert(situation[:1].upper() + situation[1:]))
 
 
-def _open(shown: str, edits: Edits) -> Document:
+def triggers_file(draft: Draft, policy: Compiled) -> str:
+    """An entry repeats its rule, so that of a private rule stays out of the repository."""
+    target = draft.target(policy)
+    return policy.model.layout.triggers_file[Level.USER if target.ignored else target.level]
+
+
+def open_rules(shown: str, edits: Edits) -> Document:
     document, model, workspace = edits.open(shown), edits.policy.model, edits.workspace
     if document.text.strip():
         return document

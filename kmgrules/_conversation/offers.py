@@ -10,7 +10,7 @@ from kmgrules._conversation.marks import Marks
 from kmgrules._conversation.records import DraftRecord, OfferRecord, OffersRecord
 from kmgrules._conversation.status import Status
 from kmgrules._draft.draft import Draft
-from kmgrules._draft.questions import COMPLETE, WhichReferent
+from kmgrules._draft.questions import COMPLETE, Conflict, WhichReferent
 from kmgrules._errors import MAX_RULE_CHARACTERS
 from kmgrules._places import short_key
 from kmgrules._policy.policy import Compiled
@@ -21,6 +21,8 @@ from kmgrules._workspace.state import State
 
 _T = TypeVar("_T")
 _FILE = "offers.json"
+# Offers with these keys are answered at once or dropped: they never wait in review.
+REMOVAL, RESTATED = "remove-", "again-"
 
 
 @define
@@ -34,6 +36,14 @@ class Offer:
     number: int = 0  # as it was shown among several
     lapsed_in: str | None = None  # the conversation that moved on, where "save rule" still means it
     is_seen: bool = True  # false until the person has been shown it
+
+    @property
+    def is_removal(self) -> bool:
+        return self.key.startswith(REMOVAL)
+
+    @property
+    def is_unspoken(self) -> bool:
+        return self.key.startswith(RESTATED) and not isinstance(self.draft.question, Conflict)
 
 
 def key_of(draft: Draft) -> str:
@@ -90,7 +100,12 @@ class Offers:
         return sorted(waiting, key=lambda offer: offer.number)
 
     def _store(self) -> None:
-        records = [_as(OfferRecord, one, DraftRecord.of(one.draft)) for one in self.by_key.values()]
+        kept = (
+            one
+            for one in self.by_key.values()
+            if one.waiting_in is not None or not one.key.startswith((REMOVAL, RESTATED))
+        )
+        records = [_as(OfferRecord, one, DraftRecord.of(one.draft)) for one in kept]
         self._state.store(_FILE, OffersRecord(records, self._screen))
 
     def save(self, conversation: str) -> None:

@@ -12,6 +12,7 @@ from kmgrules._vocabulary import Kind, Scope
 
 _LISTING = (questions.WhichPlatform, questions.WhichPlatformFile, questions.WhichSubfile, questions.WhichReferent)
 _MAKERS: dict[Ask, Any] = {kind.ask: kind for kind in (*_LISTING, questions.Conflict)}
+_WITH_ONE: dict[Ask, Any] = {kind.ask: kind for kind in (questions.OnlyWhen, questions.Forget)}
 
 
 @frozen(kw_only=True)
@@ -44,8 +45,8 @@ class DraftRecord:
         question: questions.Question | None = questions.Plain(self.question) if self.question else None
         if self.question in _MAKERS and (self.options or self.question is Ask.REFERENT):
             question = _MAKERS[self.question](self.options)
-        elif self.question is Ask.WHEN and self.options:
-            question = questions.OnlyWhen(self.options[0])
+        elif self.question in _WITH_ONE and self.options:
+            question = _WITH_ONE[self.question](self.options[0])
         return Draft(**_shared(self), question=question)
 
 

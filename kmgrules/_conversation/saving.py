@@ -4,15 +4,17 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from kmgrules._conversation import filing
+from kmgrules._conversation import changing, filing
 from kmgrules._conversation.dialogue import Do
 from kmgrules._draft.draft import Draft
-from kmgrules._draft.questions import Conflict, OnlyWhen
+from kmgrules._draft.questions import Conflict, Forget, OnlyWhen
 from kmgrules._draft.suggestion import labels
 from kmgrules._places import short_key
-from kmgrules._rulebook.inventory import Inventory
+from kmgrules._rulebook.caps import why_not_indexed, why_not_loaded
+from kmgrules._rulebook.rulebook import Rulebook
 from kmgrules._vocabulary import Relation
 from kmgrules._workspace.journal import Journal
+from kmgrules._workspace.safe_text import inert
 from kmgrules._workspace.site import Site
 from kmgrules._workspace.state import State
 from kmgrules._workspace.writer import Edits
@@ -33,18 +35,21 @@ class Plan(NamedTuple):
 
 
 def plan(draft: Draft, do: Do, site: Site) -> Plan:
-    edits, inventory = Edits(site), Inventory(site)
+    edits, rulebook = Edits(site), Rulebook(site, *[draft.file or ""] * draft.is_rule(site.policy))
+    if isinstance(draft.question, Forget):
+        changing.remove(rulebook.one(draft.question.rule), rulebook, edits)
+        return Plan(draft, edits, [], [], [])
     if isinstance(draft.question, OnlyWhen):
         filing.add_trigger(draft, draft.question.situation, edits)
         return Plan(draft, edits, [], [], [])
     filing.prepare(draft, edits)
-    found = [] if do is Do.SAVE_BESIDE else filing.conflicts(draft, inventory, edits)
+    found = [] if do is Do.SAVE_BESIDE else filing.conflicts(draft, rulebook)
     shown = draft.question.fingerprints if do is Do.SAVE_INSTEAD and isinstance(draft.question, Conflict) else ()
     if not set(fingerprints(found)) <= set(shown):
-        return Plan(draft, Edits(site), found, [], inventory.skipped)
-    filing.remove(found, draft, edits)
+        return Plan(draft, Edits(site), found, [], rulebook.skipped)
+    filing.remove(found, draft, rulebook, edits)
     removed = [site.policy.say("replaced", place=saved.place, text=saved.rule.text) for _, saved in found]
-    return Plan(evolve(draft, file=filing.add(draft, edits)), edits, [], removed, inventory.skipped)
+    return Plan(evolve(draft, file=filing.add(draft, edits)), edits, [], removed, rulebook.skipped)
 
 
 def fingerprints(found: list[filing.Conflict]) -> tuple[str, ...]:
@@ -55,16 +60,29 @@ def fingerprints(found: list[filing.Conflict]) -> tuple[str, ...]:
 def carry_out(planned: Plan, state: State, offer: str) -> list[str]:
     """Plan and carry out under the same lock. Returns the files written."""
     journal = Journal(state)
-    return planned.edits.commit(journal, journal.begin(planned.draft.text, offer))
+    draft = planned.draft
+    summary = state.say("summary-remove", text=draft.text) if isinstance(draft.question, Forget) else draft.text
+    return planned.edits.commit(journal, journal.begin(summary, offer))
 
 
 def confirmation(draft: Draft, site: Site) -> str:
     say = site.policy.say
-    if isinstance(draft.question, OnlyWhen):
+    if isinstance(draft.question, Forget):
+        saved = say("removed-rule", file=draft.file)
+    elif isinstance(draft.question, OnlyWhen):
         saved = say("saved-trigger", situation=draft.question.situation)
     else:
         saved = say(
             "saved-rule" if draft.is_rule(site.policy) else "saved-capture", file=draft.file, **labels(draft, site)
         )
+        saved = " ".join([saved, *not_loading(draft, site)])
     tools = (tool for tool in site.policy.model.generator.values() if draft.file in tool.sources)
     return " ".join([saved, *(say("saved-source", command=tool.command) for tool in tools), say("how-to-undo")])
+
+
+def not_loading(draft: Draft, site: Site) -> list[str]:
+    """Why an agent will not see what has just been saved."""
+    folder, _, name = (file := draft.file or "").rpartition("/")
+    if index := draft.target(site.policy).index:
+        return [*why_not_indexed(f"{folder}/{index}", name, site.fresh())]
+    return [*why_not_loaded(file, inert(draft.text), site.fresh())] if draft.is_rule(site.policy) else []

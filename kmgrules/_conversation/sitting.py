@@ -6,22 +6,23 @@ from collections.abc import Callable
 from attrs import evolve, frozen
 
 from kmgrules._conversation.dialogue import Do, Move, next_move
-from kmgrules._conversation.offers import Offer, Offers, key_of, storable
+from kmgrules._conversation.offers import REMOVAL, RESTATED, Offer, Offers, key_of, storable
 from kmgrules._conversation.status import Status
 from kmgrules._draft.draft import Draft
-from kmgrules._draft.questions import Conflict, OnlyWhen
+from kmgrules._draft.questions import Conflict, Forget, OnlyWhen
 from kmgrules._draft.replies import Answer, read_reply
 from kmgrules._draft.suggestion import Suggestion, labels, present, prompt_for
 from kmgrules._draft.wording import situation
 from kmgrules._errors import MAX_FILE_BYTES, KmgrulesError
 from kmgrules._policy.choices import RULE_FAMILIES
 from kmgrules._textfile import read_text
-from kmgrules._vocabulary import Relation
+from kmgrules._vocabulary import Kind, Relation
 from kmgrules._workspace.safe_text import inert, why_not_savable
 from kmgrules._workspace.site import Site
 from kmgrules._workspace.state import State
 
 LONGEST_LEAD = 100
+_MOST_LINES = 1000  # of one file, while the person waits for an offer
 Moves = list[tuple[Offer, Move]]
 
 
@@ -66,12 +67,50 @@ class Sitting:
 
     def add(self, drafts: list[Draft], *, is_seen: bool = True) -> None:
         for draft in drafts:
+            if self._is_restated(draft):
+                continue
             if self._is_new(draft) and self._is_savable(draft):
                 self.offers.by_key[key_of(draft)] = offer = Offer(key_of(draft), draft)
                 self.ask(offer, draft)
                 offer.is_seen = is_seen
-        for number, offer in enumerate(self.waiting if self._has_asked else (), 1):
+        for number, offer in enumerate(
+            sorted(self.waiting, key=lambda one: one.is_unspoken) if self._has_asked else (), 1
+        ):
             offer.number = number
+
+    def _is_restated(self, draft: Draft) -> bool:
+        """If so, the person is told where it is, and the agent is given it again."""
+        if not draft.file or not draft.is_rule(self._policy):
+            return False
+        from kmgrules._conversation import filing  # with the Markdown parser
+        from kmgrules._rulebook.rulebook import Rulebook
+
+        found = filing.conflicts(draft, Rulebook(self._site, most_lines=_MOST_LINES))
+        if {relation for relation, _ in found} != {Relation.SAME} or why_not_savable(draft.text, self._policy):
+            return False
+        self.say("already-saved", place=found[0][1].place, text=found[0][1].rule.text)
+        self._saved.append(found[0][1].rule.text)
+        # "Same" can be wrong, so a reply still leads to the choice of keeping both.
+        self.ask(self.offers.by_key.setdefault(key := RESTATED + key_of(draft), Offer(key, draft)), draft)
+        return True
+
+    def offer_removal(self, words: str) -> bool:
+        """False if no rule in force has those words: it may be a linter's rule that was meant."""
+        from kmgrules._rulebook.rulebook import Rulebook
+
+        if not (found := (rulebook := Rulebook(self._site)).matching(words)):
+            return False
+        self.offer([])
+        draft = Draft(
+            kind=Kind.RULE, quote="", text=found[0].rule.text, file=found[0].file, question=Forget(found[0].id)
+        )
+        if len(found) > 1:
+            self._diagnostics.append(rulebook.several(words, found))
+            self.say("forget-which")
+        elif self._is_savable(draft):
+            key = REMOVAL + found[0].id
+            self.ask(self.offers.by_key.setdefault(key, Offer(key, draft)), draft)
+        return True
 
     def take_late(self, text: str) -> bool:
         """A reply that names the rule still means the last offers, however many prompts have come since."""
@@ -107,7 +146,7 @@ class Sitting:
 
     def _addressed(self, answer: Answer | None) -> tuple[list[Offer], Answer | None]:
         """With several waiting, "2 no" picks one by number, and "lesson" picks the one that is a lesson."""
-        waiting = self.waiting
+        waiting = [offer for offer in self.waiting if not offer.is_unspoken] or self.waiting
         if not answer:
             return waiting, answer
         if answer.option is not None and (answer.action or answer.names_destination or answer.wording):
@@ -133,8 +172,8 @@ class Sitting:
             elif move.do in (Do.DECLINE, Do.GIVE_UP):
                 offer.status = Status.DECLINED
                 self.say("declined" if move.do is Do.DECLINE else "nothing-to-capture")
-            elif move.do is Do.NO_TRIGGER:
-                self.say("no-trigger")
+            elif move.do in (Do.NO_TRIGGER, Do.KEEP):
+                self.say("no-trigger" if move.do is Do.NO_TRIGGER else "rule-kept")
             else:
                 try:
                     with self._state.locked():
@@ -163,7 +202,9 @@ class Sitting:
         if move.is_rerouted:
             self.say("rerouted", **labels(offer.draft, self._site))
         self._said.append(saving.confirmation(planned.draft, self._site))
-        if move.do is not Do.SAVE_TRIGGER:
+        if offer.is_removal:
+            self.say("no-longer", text=offer.draft.text)
+        elif move.do is not Do.SAVE_TRIGGER:
             self._saved.append(offer.draft.text)
             self._said += [f'"{offer.draft.text}"'] * move.is_reworded
             if offer.draft.is_rule(self._policy) and (phase := situation(offer.draft.text, self._policy)):
@@ -198,7 +239,7 @@ class Sitting:
 
     def outcome(self) -> Outcome:
         """Whenever one thing is asked, all that wait are listed, so that their numbers are the ones on screen."""
-        shown = [offer for offer in self.waiting if self._has_asked or self._said]
+        shown = [offer for offer in self.waiting if (self._has_asked or self._said) and not offer.is_unspoken]
         prompts = [prompt_for(offer.draft, self._site) for offer in shown]
         if len(prompts) > 1:
             prompts = [f"[{one.number or at + 1}] {prompts[at]}" for at, one in enumerate(shown)]

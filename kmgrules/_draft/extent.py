@@ -31,6 +31,8 @@ def rule_spans(hits: list[Hit], message: Message) -> Iterator[Stated]:
                 first = min([hit.match.first, *(match.first for match in words.lead_in.step.find(hit.clause))])
             leads[hit.clause] = min(first, hit.clause.last - 1), hit
     ordered = sorted(leads.values(), key=lambda lead: lead[1].span)
+    pairs = zip([None, *ordered], ordered, strict=False)
+    ordered = [lead for earlier, lead in pairs if not (earlier and _is_exception(lead[1], earlier[1], words.excepts))]
     for at, (first, hit) in enumerate(ordered):
         if hit.trigger.introduces and (items := message.introduced_by(hit.passage)):
             yield from (Stated(hit, item.span) for item in items)
@@ -40,6 +42,13 @@ def rule_spans(hits: list[Hit], message: Message) -> Iterator[Stated]:
         span, why = cut(hit.clause.sentence, first, last, stop, words.ends)
         end, is_whole = _with_next_line(hit.passage, span[1], message)
         yield Stated(hit, (span[0], end), why, is_whole)
+
+
+def _is_exception(hit: Hit, earlier: Hit, openers: tuple[str, ...]) -> bool:
+    """ "Always run the tests, but skip the slow ones unless I ask" is one rule."""
+    clause = hit.clause
+    is_opened = any(word in openers for word in clause.sentence.words[max(clause.first - 1, 0) : clause.first + 1])
+    return is_opened and clause.sentence is earlier.clause.sentence
 
 
 def cut(sentence: Sentence, first: int, last: int, stop: int, ends: Pattern) -> tuple[Span, str]:

@@ -67,10 +67,30 @@ def _route_rule(draft: Draft, site: Site) -> Draft:
         warnings += (policy.say("platform-absent", name=model.platform[named[0]].name),)
     platform = present[0] if len(present) == 1 else ""
     draft = evolve(draft, platform_specific=is_specific, platform=platform, warnings=warnings, route=name)
-    is_homeless = chosen.target is Scope.PLATFORM_SPECIFIC and not candidates
-    draft = place(draft, Scope.PROJECT_RULE if is_homeless else chosen.target, site)
+    scope = Scope(model.defaults.team_rules) if chosen.target is Scope.PROJECT_RULE else chosen.target
+    draft = place(draft, Scope.PROJECT_RULE if scope is Scope.PLATFORM_SPECIFIC and not candidates else scope, site)
+    if site.workspace.folders_down and chosen.target is Scope.PROJECT_RULE and signals.meet(model.layout.this_folder):
+        return evolve(draft, scope=Scope.PROJECT_RULE, file=_folder_file(site), question=None, signals=signals.found)
     ask = Ask.SOFT_PLATFORM if not is_specific and signals.meet(model.layout.soft_platform) else chosen.ask
     return evolve(draft, question=draft.question or (Plain(ask) if ask else None), signals=signals.found)
+
+
+def _folder_file(site: Site) -> str:
+    """The instruction file of the package that the working folder is in."""
+    workspace, model, platform = site.workspace, site.policy.model, site.platforms.platform
+    native = native_file(platform, site.policy, workspace) if platform != UNKNOWN else ""
+    shared = [name for name in model.files.nested if name.count(".") == 1]  # not the local ones, nor overrides
+    names = [name for name in (native, model.layout.agents_file, *shared) if name in shared]
+    for folder in reversed(workspace.folders_down):
+        present = [name for name in names if workspace.probe("file", folder + name)]
+        if present or any(workspace.lists(folder + name) for name in model.layout.package_files):
+            return folder + (present or names)[0]
+    return workspace.folders_down[-1] + names[0]
+
+
+def is_for_a_folder(draft: Draft, policy: Compiled) -> bool:
+    folder, _, name = (draft.file or "").rpartition("/")
+    return draft.scope is Scope.PROJECT_RULE and bool(folder) and folder[0] != "." and name in policy.model.files.nested
 
 
 def retarget(draft: Draft, answer: Answer, site: Site) -> Draft:
@@ -92,16 +112,19 @@ def refreshed(draft: Draft, site: Site) -> Draft:
     """A stored draft, placed again: its file may have been numbered, or its choices listed, long ago."""
     if draft.scope is None or (draft.scope is Scope.PERSONAL_RULE and not isinstance(draft.question, WhichSubfile)):
         return evolve(draft, question=None) if isinstance(draft.question, Conflict) else draft
-    return place(draft, draft.scope, site)
+    return evolve(draft, question=None) if is_for_a_folder(draft, site.policy) else place(draft, draft.scope, site)
 
 
 def place(draft: Draft, scope: Scope, site: Site) -> Draft:
-    template = site.policy.model.target[scope].file
+    target = site.policy.model.target[scope]
+    template = site.workspace.private(target.file) if target.ignored else target.file
     draft = evolve(draft, scope=scope, question=None, file=_file_name(template, draft.text, site.workspace))
     if scope is Scope.PLATFORM_SPECIFIC:
         draft = _place_on_platform(draft, site)
     if generated := source_of(draft.file or "", site.policy, site.workspace):
         return evolve(draft, file=generated[0])
+    if scope is Scope.PROJECT_RULE and "/" in template:
+        return evolve(_place_in_subfile(draft, template, site), question=None)
     return _place_in_subfile(draft, template, site) if scope is Scope.PERSONAL_RULE else draft
 
 

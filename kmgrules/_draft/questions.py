@@ -50,5 +50,13 @@ class OnlyWhen:
     situation: str
 
 
-Question = Plain | WhichPlatform | WhichPlatformFile | WhichSubfile | WhichReferent | Conflict | OnlyWhen
+@frozen
+class Forget:
+    """The draft is a rule in force, which the person may want removed."""
+
+    ask = Ask.FORGET
+    rule: str  # its id
+
+
+Question = Plain | WhichPlatform | WhichPlatformFile | WhichSubfile | WhichReferent | Conflict | OnlyWhen | Forget
 COMPLETE = Plain(Ask.COMPLETE)

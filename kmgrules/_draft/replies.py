@@ -58,6 +58,14 @@ def _new_wording(text: str, policy: Compiled) -> Answer | None:
     return None
 
 
+def rule_to_forget(text: str, policy: Compiled) -> str:
+    """The words that pick out a rule, in a message that only asks for it to go."""
+    is_short = len(text) <= _LONGEST_REPLY and len(policy.reader.split(text)) == 1
+    for sentence, match in policy.reader.search(policy.model.consent.forget.step, text) if is_short else ():
+        return sentence.quote(*match.captures.get("wording", (0, 0))).strip("\"'“”")
+    return ""
+
+
 def named_destination(request: str, policy: Compiled) -> Answer:
     """The place that a capture request names among its other words: "put that in AGENTS.md"."""
     named = [part for part in _parts(request, policy) if part and part.names_destination]

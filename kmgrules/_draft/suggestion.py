@@ -5,8 +5,10 @@ from typing import Any
 from attrs import field, frozen
 
 from kmgrules._draft.draft import Draft
+from kmgrules._draft.placing import is_for_a_folder
 from kmgrules._draft.questions import (
     Conflict,
+    Forget,
     OnlyWhen,
     Plain,
     WhichPlatform,
@@ -101,7 +103,7 @@ def present(draft: Draft, site: Site) -> Suggestion:
 
 def prompt_for(draft: Draft, site: Site) -> str:
     """After a suggestion has been seen and approved, only its question is shown."""
-    is_follow_up = isinstance(draft.question, OnlyWhen | Conflict | WhichPlatformFile)
+    is_follow_up = isinstance(draft.question, OnlyWhen | Conflict | Forget | WhichPlatformFile)
     return (is_follow_up and question_text(draft, site)) or present(draft, site).render()
 
 
@@ -119,6 +121,8 @@ def question_text(draft: Draft, site: Site) -> str | None:
             return say("ask-words")
         case OnlyWhen(situation):
             return say("ask-when", situation=situation)
+        case Forget():
+            return say("ask-forget", file=draft.file, text=draft.text)
         case WhichPlatformFile(platforms):
             options = [native_file(name, site.policy, site.workspace) for name in platforms]
         case WhichSubfile(files):
@@ -160,6 +164,8 @@ def labels(draft: Draft, site: Site) -> dict[str, str]:
     label = target.label
     if draft.scope is Scope.PLATFORM_SPECIFIC and _is_shared_with_agents(draft, site):
         label = policy.say("label-shared")
+    elif is_for_a_folder(draft, policy):
+        label = policy.say("label-folder")
     elif draft.scope is Scope.PROJECT_RULE and draft.platform_specific and not row:
         label = policy.say("label-no-platform")
     label = fill(label, {"platform": row.name if row else ""})

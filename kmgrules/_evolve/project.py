@@ -14,7 +14,8 @@ from kmgrules._evolve.cursor import Patch
 from kmgrules._policy.catalogue import Catalogue
 from kmgrules._policy.policy import Compiled
 from kmgrules._rulebook.compare import Parsed, RuleIndex
-from kmgrules._rulebook.inventory import Inventory, SavedRule
+from kmgrules._rulebook.inventory import Inventory
+from kmgrules._rulebook.rulebook import SavedRule
 from kmgrules._textfile import read_text
 from kmgrules._vocabulary import Relation
 from kmgrules._workspace.document import real_path

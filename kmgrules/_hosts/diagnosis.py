@@ -7,42 +7,34 @@ import shlex
 import shutil
 import subprocess
 from collections.abc import Iterable, Iterator
+from functools import partial
 from importlib.util import find_spec
-from typing import Any, NamedTuple
+from typing import Any
 
 from kmgrules._errors import KmgrulesError
 from kmgrules._hosts import settings
 from kmgrules._hosts.faults import log_file
-from kmgrules._hosts.start import starting_context, supplied_rules
+from kmgrules._hosts.start import starting_context
 from kmgrules._jsonpath import value_at
 from kmgrules._policy.choices import Level
 from kmgrules._policy.schema.base import ProjectPath
 from kmgrules._policy.schema.hosts import Host, Loaded
-from kmgrules._rulebook.compare import Parsed, RuleIndex
-from kmgrules._rulebook.inventory import Inventory, SavedRule
-from kmgrules._vocabulary import Relation
+from kmgrules._rulebook.findings import Finding, finding, usage
+from kmgrules._rulebook.reach import Reach
+from kmgrules._rulebook.rulebook import Rulebook
+from kmgrules._rulebook.scopes import declared_paths
+from kmgrules._rulebook.tidiness import Tidiness
 from kmgrules._workspace import git
 from kmgrules._workspace.hosts import moved
 from kmgrules._workspace.markdown import front_matter_end, split_lines
 from kmgrules._workspace.site import Site
 
-_IMPORT = re.compile(r"`[^`\n]*`|(?<!\S)@(\S+)")
-
-
-class Finding(NamedTuple):
-    text: str
-    fix: str = ""  # empty if nothing is wrong
-
 
 class Doctor:
     def __init__(self, site: Site) -> None:
         self._site, self._workspace, self._model = site, site.workspace, site.policy.model
-        self._inventory = Inventory(site)
-
-    def _finding(self, name: str, /, **values: object) -> Finding:
-        """It is a problem if the policy has a fix for it."""
-        say, fix = self._site.policy.say, f"fix-{name}"
-        return Finding(say(f"doctor-{name}", **values), say(fix, **values) if fix in self._model.messages["en"] else "")
+        self._rulebook = Rulebook(site)
+        self._inventory, self._finding = self._rulebook.inventory, partial(finding, site.policy)
 
     def examine(self, policy_problems: Iterable[str]) -> dict[str, list[Finding]]:
         miscased = {name.lower() for name in self._workspace.names()} & {name.lower() for name in self._model.miscased}
@@ -59,16 +51,18 @@ class Doctor:
         return {**report, self._site.policy.say("doctor-project"): own}
 
     def _findings(self, key: str, host: Host) -> list[Finding]:
-        channel, imported = self._channel(key, host), self._imported(host)
-        return [channel, *self._supplied(key, host, channel, imported), *self._native(host, imported)]
-
-    def _text(self, file: str) -> str:
-        return "".join(text for _, text in self._inventory.texts(self._inventory.matching([file])))
+        channel, reach = self._channel(key, host), Reach(self._site, key)
+        return [
+            channel,
+            *self._supplied(host, channel, reach),
+            *self._native(host, reach),
+            *self._caps(key, host, reach),
+        ]
 
     def _settings(self, host: Host, *files: str) -> Iterator[dict[str, Any]]:
         for file in files:
             # Only read here, so whole-line comments can be passed over.
-            text = re.sub(r"(?m)^[ \t]*+//.*", "", self._text(moved(file, host, self._workspace)))
+            text = re.sub(r"(?m)^[ \t]*+//.*", "", self._inventory.text(moved(file, host, self._workspace)))
             try:
                 yield settings.parse(text, file)
             except KmgrulesError as error:
@@ -90,7 +84,17 @@ class Doctor:
             return self._finding("hook-off")
         entries = [value_at(data, f"hooks.{event}") for data in found for event in self._model.hooks.start_events]
         command = next(settings.commands_in(entries), "")
-        return self._try(command, key) if command else self._finding("no-start-hook", host=key)
+        if not command:
+            return self._finding("no-start-hook", host=key)
+        events = {
+            event.lower()
+            for data in found
+            for event in data["hooks"]
+            if any(settings.commands_in(data["hooks"][event]))
+        }
+        missing = [event for event in host.events if event.lower() not in events]
+        tried = self._try(command, key)
+        return self._finding("old-hook", events=", ".join(missing), host=key) if missing and not tried.fix else tried
 
     def _try(self, command: str, key: str) -> Finding:
         try:
@@ -110,19 +114,33 @@ class Doctor:
             return self._finding("hook-failing", cause=error, host=key)
         return self._finding("hook")
 
-    def _supplied(self, key: str, host: Host, channel: Finding, imported: set[str]) -> Iterator[Finding]:
-        form = self._model.hook_format.get(key)
-        loads_memory = bool(form and form.loads_memory)
-        supplied = supplied_rules(self._inventory, self._site, loads_memory=loads_memory)
-        for file in dict.fromkeys(saved.file for saved in supplied):
-            if os.path.realpath(self._workspace.path(file)) in imported:
+    def _supplied(self, host: Host, channel: Finding, reach: Reach) -> Iterator[Finding]:
+        for file in (source.file for source in reach.supplied() if any(reach.rulebook.read(source))):
+            if reach.loads(file):
                 yield self._finding("imported", file=file)
-            elif channel.fix:
+            elif channel.fix and channel.kind != "old-hook":
                 yield self._finding("not-supplied", file=file, fix=channel.fix)
             else:
                 yield self._finding("listed" if host.servers else "supplied", file=file)
-        if form and not channel.fix and (note := starting_context(self._site, form.cap, loads_memory=loads_memory)[0]):
-            yield self._finding("overflow", cause=note)
+
+    def _caps(self, key: str, host: Host, reach: Reach) -> Iterator[Finding]:
+        policy = self._site.policy
+        if (form := self._model.hook_format.get(key)) and ((start := reach.start()).included or start.left_out):
+            size = max(start.size, start.room + 1) if start.left_out else start.size
+            yield usage(
+                policy, policy.say("doctor-start"), size, start.room, "doctor-bytes", next(iter(start.left_out), None)
+            )
+            if start.left_out:
+                yield self._finding("left-out", cause=starting_context(self._site, key)[0])
+        if chain := reach.chain():
+            size = sum(len(source.text.encode()) for source in chain)
+            yield usage(
+                policy, " + ".join(one.file for one in chain), size, host.most_bytes, "doctor-bytes", chain[-1].file
+            )
+        for target in [one for one in self._model.target.values() if one.index and "{project}" in one.file][:1]:
+            index = self._workspace.expand(f"{target.file.rpartition('/')[0]}/{target.index}")
+            if form and form.loads_memory and (lines := split_lines(self._inventory.text(index))):
+                yield usage(policy, index, len(lines), self._model.files.index_lines, "doctor-lines", index)
 
     def _loads(self, host: Host) -> list[Loaded]:
         order = self._model.files.first_match if host.loads_first_match else ()
@@ -132,21 +150,7 @@ class Doctor:
             *(Loaded(file=ProjectPath(file), hidden_by=order[:at], fix=fix) for at, file in enumerate(order)),
         ]
 
-    def _imported(self, host: Host) -> set[str]:
-        files = self._inventory.matching(loaded.file for loaded in host.loads if host.has_imports)
-        paths = (
-            (file, found[1])
-            for file, text in self._inventory.texts(files)
-            for found in _IMPORT.finditer(text)
-            if found[1]
-        )
-        workspace = self._workspace
-        return {
-            os.path.realpath(workspace.path(to) if to.startswith("~/") else workspace.path(file).parent / to)
-            for file, to in paths
-        }
-
-    def _native(self, host: Host, imported: set[str]) -> Iterator[Finding]:
+    def _native(self, host: Host, reach: Reach) -> Iterator[Finding]:
         workspace = self._workspace
         for loaded in self._loads(host):
             if "*" not in loaded.file and not workspace.lists(loaded.file):
@@ -154,8 +158,9 @@ class Doctor:
                     yield self._finding("wrong-case", file=other, name=loaded.file)
                 continue
             for file in self._inventory.matching([loaded.file]):
-                is_imported = os.path.realpath(workspace.path(file)) in imported
-                yield self._finding("imported", file=file) if is_imported else self._reach(file, loaded, host)
+                found = self._reach(file, loaded, host)
+                is_imported = found.kind in ("hidden", "unread") and reach.loads(file)
+                yield self._finding("imported", file=file) if is_imported else found
 
     def _reach(self, file: str, loaded: Loaded, host: Host) -> Finding:
         workspace = self._workspace
@@ -169,18 +174,20 @@ class Doctor:
         if loaded.is_ignored or (loaded.only_if_set and not is_set):
             return self._finding("unread", file=file, host=host.name, fix=loaded.fix)
         if loaded.front_matter:
-            lines = split_lines(self._text(file))
+            lines = split_lines(self._inventory.text(file))
             given = [line.strip() for line in lines[: front_matter_end(lines)] if line.partition(":")[2].strip()]
             if not any(line.startswith(loaded.front_matter) for line in given):
                 return self._finding("no-front-matter", file=file, line=loaded.front_matter[0])
             if loaded.front_matter[0] not in given:
                 return self._finding("conditional", file=file)
-        if loaded.most_bytes and (size := workspace.path(file).stat().st_size) > loaded.most_bytes:
-            return self._finding("too-large", file=file, size=f"{size:,}", most=f"{loaded.most_bytes:,}")
+        if loaded.most_bytes and 100 * (size := workspace.path(file).stat().st_size) > loaded.most_bytes:
+            return usage(self._site.policy, file, size, loaded.most_bytes, "doctor-bytes", file)
+        if declared_paths(self._inventory.text(file), self._model.files.path_keys):
+            return self._finding("conditional", file=file)
         return self._finding("loaded", file=file)
 
     def _project(self) -> Iterator[Finding]:
-        workspace, policy = self._workspace, self._site.policy
+        workspace = self._workspace
         yield from (self._finding("misnamed", cause=warning) for warning in self._site.platforms.warnings)
         for target in self._model.target.values():
             if target.ignored and target.level is Level.PROJECT and workspace.probe("file", target.file):
@@ -188,13 +195,7 @@ class Doctor:
                     yield self._finding("tracked", file=target.file)
                 elif not git.is_ignored(target.file, workspace):
                     yield self._finding("not-ignored", file=target.file)
-        earlier = RuleIndex[SavedRule](policy)
-        for saved in self._inventory.listed():
-            parsed = Parsed(saved.rule.text, policy)
-            if other := earlier.first(Relation.OPPOSITE, parsed):
-                clash = policy.say("contradiction", place=other.place, text=other.rule.text)
-                yield self._finding("contradiction", place=saved.place, text=saved.rule.text, clash=clash)
-            earlier.add(parsed, saved)
+        yield from Tidiness(self._rulebook).findings()
         yield from (self._finding("unreadable", cause=line) for line in dict.fromkeys(self._inventory.skipped))
         if os.path.exists(log := log_file(str(workspace.home))):
             yield self._finding("log", file=log)

@@ -22,6 +22,7 @@ _SECONDS = 6.0  # the host gives up after ten
 _LONGEST_LEAD = 400
 _MOST_BYTES = 32 << 20
 _FOLDER_KEYS = ("cwd", "workspace_roots.0")  # not in policy, because the folder decides which policy is in force
+_FOLDER_VARIABLES = ("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR")
 _USAGE = (
     "kmgrules hook is run by a coding agent, with a JSON payload on standard input. Set it up with `kmgrules install`."
 )
@@ -53,9 +54,9 @@ def _answer(arguments: list[str], home: str) -> str:
         data = None
     if not isinstance(data, dict):
         raise ValueError("the hook's input is not a JSON object")
-    given = (value_at(data, key) for key in _FOLDER_KEYS)
-    folder = next((one for one in given if one and isinstance(one, str)), os.environ.get("CLAUDE_PROJECT_DIR") or ".")
-    root = project_root(folder)
+    named = [*(value_at(data, key) for key in _FOLDER_KEYS), *map(os.environ.get, _FOLDER_VARIABLES)]
+    folder, given = (next((one for one in named[at:] if one and isinstance(one, str)), "") for at in (0, 1))
+    root = project_root(folder or ".", home, given)
     if not arguments and (form := stored_form(root, home)):
         payload = Payload(data, form)
         marks = Marks(root, home, payload.conversation)
@@ -65,7 +66,7 @@ def _answer(arguments: list[str], home: str) -> str:
     from kmgrules._hosts.respond import respond
 
     with within(_SECONDS):
-        return respond(data, arguments, root, home)
+        return respond(data, arguments, folder or ".", root, home)
 
 
 def _quick_context(payload: Payload, form: Form, marks: Marks) -> str | None:

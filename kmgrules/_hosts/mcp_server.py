@@ -14,7 +14,7 @@ from kmgrules._conversation.desk import Desk
 from kmgrules._conversation.sitting import Outcome
 from kmgrules._errors import InputError, KmgrulesError
 from kmgrules._policy.cache import working_policy
-from kmgrules._rulebook.inventory import Inventory
+from kmgrules._rulebook.rulebook import Rulebook
 from kmgrules._workspace.site import Site
 from kmgrules._workspace.workspace import Workspace
 
@@ -80,6 +80,6 @@ def reply(text: str, cwd: str | None = None) -> dict[str, Any]:
 def list_rules(cwd: str | None = None) -> dict[str, Any]:
     """The rules in force in the project, with the file and line of each."""
     with _desk(cwd) as desk:
-        inventory = Inventory(desk.site)
-        rules = [saved.as_json() for saved in inventory.listed()]
-        return {"rules": rules, "warnings": [desk.site.policy.say("see-doctor")] * bool(inventory.skipped)}
+        rulebook = Rulebook(desk.site)
+        rules = [saved.as_json() for saved in rulebook.rules]
+        return {"rules": rules, "warnings": [desk.site.policy.say("see-doctor")] * bool(rulebook.skipped)}

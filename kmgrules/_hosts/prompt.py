@@ -22,7 +22,12 @@ def on_prompt(payload: Payload, site: Site) -> tuple[str, str]:
     if not outcome.for_agent:
         return outcome.message, outcome.note
     # Some agents read their instruction files only at the start, so a new rule is repeated here.
-    lines = [say("hook-outcome" if outcome.is_reply else "hook-offer", message=outcome.for_agent)]
+    lines = [
+        say(
+            "hook-outcome" if outcome.is_reply else "hook-offer" if outcome.suggestions else "hook-told",
+            message=outcome.for_agent,
+        )
+    ]
     lines += [say("hook-new-rule", text=saved) for saved in outcome.saved]
     return outcome.message, "\n".join([*lines, *[say("hook-unseen")] * (not payload.is_shown), outcome.note])
 

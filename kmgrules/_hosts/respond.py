@@ -12,7 +12,7 @@ from kmgrules._workspace.workspace import Workspace
 _SECONDS_FOR_A_LAYER = 3.5
 
 
-def respond(data: dict[str, Any], arguments: list[str], root: str, home: str) -> str:
+def respond(data: dict[str, Any], arguments: list[str], folder: str, root: str, home: str) -> str:
     loaded, problems = working_policy(root, home, _SECONDS_FOR_A_LAYER)
     policy = loaded._compiled
     faults: list[Exception] = [PolicyError(*problems, policy.say("hook-without-layer"))] if problems else []
@@ -20,7 +20,7 @@ def respond(data: dict[str, Any], arguments: list[str], root: str, home: str) ->
     faults += map(InputError, policy.notices)
     payload, message, context = Payload(data, policy.form), "", ""
     try:
-        message, context = _handle(payload, Site(policy, Workspace(root, home)))
+        message, context = _handle(payload, Site(policy, Workspace(folder, home, root)))
     except (KmgrulesError, OSError) as error:
         faults.append(error)
     notices = _reported(faults, home) if faults else []  # they quote the repository, so the model never gets them
@@ -32,7 +32,7 @@ def _handle(payload: Payload, site: Site) -> tuple[str, str]:
     if payload.is_start:
         from kmgrules._hosts.start import starting_context
 
-        return starting_context(site, payload.format["cap"], loads_memory=payload.format["loads_memory"])
+        return starting_context(site, payload.format["name"])
     from kmgrules._hosts.prompt import on_prompt, on_stop
 
     if payload.is_stop:

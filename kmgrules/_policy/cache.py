@@ -22,12 +22,13 @@ def built_in() -> Policy:
     return Policy(FormFile().read() or _load([], None))
 
 
-def policy_in_force(root: str, home: str) -> Policy:
+def policy_in_force(root: str, home: str, *, may_keep: bool = True) -> Policy:
     """Raises `PolicyError` for a broken layer."""
     form = stored_form(root, home)
     if not form or json.loads(form["problems"]):
         file, form = FormFile.cached(root, home), _load(*layer_files(root, home))
-        _keep(form, file)
+        if may_keep:
+            _keep(form, file)
     return Policy(form)
 
 

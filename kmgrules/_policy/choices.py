@@ -38,6 +38,14 @@ class Family(StrEnum):
 RULE_FAMILIES = (Family.RULE, Family.ME, Family.PLATFORM, Family.AGENTS)
 
 
+class TeamTarget(StrEnum):
+    """The built-in targets that a project may choose for its team's rules."""
+
+    RULES = "project-rule"
+    AGENTS = "agents"
+    PLATFORM = "platform-specific"
+
+
 class Ask(StrEnum):
     COMPLETE = "complete"
     SCOPE = "scope"
@@ -48,6 +56,7 @@ class Ask(StrEnum):
     REFERENT = "referent"
     TYPE = "type"
     CONFLICT = "conflict"
+    FORGET = "forget"
     WHEN = "when"
 
 

@@ -48,11 +48,12 @@ def compile_model(model: Model, origins: Mapping[str, str], ignored: list[str]) 
     build = SieveBuilder(spelling, frequency, filler, breaks).build
     sieves = {
         "trigger sieve": build(steps[number] if model.trigger[name].enabled else None for name, _, number in options),
-        "reply sieve": build([steps[compiler.any_of(model.consent.late.trees)]]),
+        "reply sieve": build([steps[compiler.any_of((*model.consent.late.trees, *model.consent.forget.trees))]]),
         "modifier sieve": build(steps[compiler.any_of(rule.match.trees)] for rule in modifiers(model).values()),
     }
     deciding = (model.trigger, model.guard, model.evidence, model.route, model.capture_route, model.layout)
     facts = {fact for _, part in parsed_parts(deciding) if isinstance(part, Condition) for fact in part.facts}
+    formats = [{**asdict(row), "name": name} for name, row in model.hook_format.items()]
     parts = {
         **{f"model.{name}": _encode(section, compiler) for name, section in vars(model).items()},
         "origins": origins,
@@ -62,7 +63,7 @@ def compile_model(model: Model, origins: Mapping[str, str], ignored: list[str]) 
         "options": options,
         "probes": sorted(fact for fact in facts if is_probe(fact) or fact == "has_previous"),
         # The format that fits any payload must come last, even after those that a layer adds.
-        "protocol": [asdict(model.hooks), sorted(map(asdict, model.hook_format.values()), key=_fits_any)],
+        "protocol": [asdict(model.hooks), sorted(formats, key=_fits_any)],
     }
     texts = {name: json.dumps(part, separators=(",", ":")) for name, part in parts.items()}
     return Form.of({**texts, **sieves, "steps": "\n".join(compiler.recipes)})

@@ -32,7 +32,19 @@ _MOST_PROBLEMS = 100
 _MOVED = {("hooks", "for_us"): "consent", ("hooks", "agent_asks"): "consent"}  # from the section they had in format 1
 
 # All that a repository's own layer may touch: it was written by whoever wrote the repository.
-PROJECT_SECTIONS = ("words", "facts", "detection", "mask", "shape", "trigger", "guard", "evidence", "signal", "subfile")
+PROJECT_SECTIONS = (
+    "words",
+    "facts",
+    "detection",
+    "mask",
+    "shape",
+    "trigger",
+    "guard",
+    "evidence",
+    "signal",
+    "subfile",
+    "defaults",
+)
 
 
 class Merger:

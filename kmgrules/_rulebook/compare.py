@@ -3,6 +3,7 @@
 A wrong "same" silently loses a rule, so it is said only when obeying the existing rule plainly satisfies the new one.
 """
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from heapq import nlargest
@@ -21,14 +22,20 @@ _CONDITIONS = (Part.WHEN, Part.BEFORE, Part.AFTER)
 _STATED = (*_CORE, *_CONDITIONS)
 _MOST_COMPARED = 25  # keeps many alike rules from costing quadratic time
 _LONG_RULE = 7  # terms
+_FEWEST_WORDS = 2
+_MOST_EXTRA = 2  # terms of a demand beyond those that are ruled out; with more, it is about something else
 
 
 class Parsed:
     def __init__(self, text: str, policy: Compiled) -> None:
-        self.policy = policy
+        self.text, self.policy = text, policy
         self.wording = wording_of(text)
         self.directives = directives(text, policy)
         self.terms = {term for one in self.directives for term in one.terms(*_STATED, Part.REJECTED)}
+
+    @property
+    def occasions(self) -> set[str]:
+        return {term for one in self.directives for term in one.terms(Part.PLACE, *_CONDITIONS)}
 
 
 def worth_parsing(rule: Parsed) -> Callable[[str], bool]:
@@ -43,13 +50,40 @@ def worth_parsing(rule: Parsed) -> Callable[[str], bool]:
 def relate(new: Parsed, old: Parsed) -> Relation:
     if new.wording == old.wording and new.wording:
         return Relation.SAME
-    if new.directives and all(
-        any(_satisfies(theirs, ours, new.policy) for theirs in old.directives) for ours in new.directives
-    ):
+    if _opens_with(old, new) or (new.directives and all(_is_met(ours, old) for ours in new.directives)):
         return Relation.SAME
     if any(_clash(ours, theirs, new.policy) for ours in new.directives for theirs in old.directives):
         return Relation.OPPOSITE
     return Relation.DIFFERENT
+
+
+def _opens_with(old: Parsed, new: Parsed) -> bool:
+    """The new rule is the first part of the old, word for word, and the rest takes nothing back."""
+    ours, theirs = (" ".join(re.sub(r"[*_`]", "", one.text).casefold().split()) for one in (new, old))
+    ours, words = ours.rstrip(".!"), new.policy.model.comparison
+    if len(ours.split()) < _FEWEST_WORDS or not theirs.startswith(ours) or theirs[len(ours) :][:1].isalnum():
+        return False
+    rest = theirs[len(ours) :]
+    is_apart = re.match(r"[.;!,]\s|\s[-–—(]|[–—]", rest) or (rest[:1] == " " and new.policy.occurs(words.adds_on, rest))
+    return bool(is_apart) and not new.policy.occurs(words.narrows, rest)
+
+
+def _is_met(new: Directive, old: Parsed) -> bool:
+    if any(_satisfies(theirs, new, old.policy) for theirs in old.directives):
+        return True
+    # "Use X, not Y" is met by a rule that asks for X and rules out Y, in whatever other words.
+    rejected, wanted = new.terms(Part.REJECTED), new.terms(*_STATED)
+    unlimited = [one for one in old.directives if not one.terms(Part.EXCEPT) and _conditions_cover(one, new)]
+    unlimited = [one for one in unlimited if _is_covered(one, wanted | new.implied, Part.PLACE)]
+    ruled_out = {term for one in unlimited for term in one.terms(Part.MAIN if one.forbids else Part.REJECTED)}
+    asked = {term for one in unlimited if not one.forbids for term in one.terms(*_STATED) | one.implied}
+    return (
+        bool(rejected)
+        and not (new.forbids or new.numbers)
+        and rejected <= ruled_out | asked
+        and bool(rejected & ruled_out - asked)
+        and wanted <= asked
+    )
 
 
 def supersedes(new: Parsed, old: Parsed) -> bool:
@@ -90,7 +124,10 @@ def _satisfies(old: Directive, new: Directive, policy: Compiled) -> bool:
     if old.forbids:
         # "Never add comments" has the terms of "never delete comments", less the verb.
         verbs = [run.terms[0] for run in new.runs if run.part is Part.MAIN][:1]
-        return theirs.issuperset(verbs) and _is_covered(old, ours, *_CORE) and _is_covered_whole(new, theirs)
+        light = policy.derived(Terms).light_verbs
+        is_of_a_thing = not old.runs[0].terms[0].isalpha() or old.runs[0].terms[0] in light
+        is_same_act = is_of_a_thing or (theirs | light).issuperset(verbs)
+        return is_same_act and _is_covered(old, ours | light, *_CORE) and _is_covered_whole(new, theirs)
     return new.terms(*_CORE) <= theirs and not _is_narrower(old, ours | policy.derived(Terms).harmless, ours)
 
 
@@ -137,7 +174,11 @@ def _is_covered(directive: Directive, terms: set[str], *parts: Part) -> bool:
         listed = [run for run in runs if run.is_listed]
         if not all(terms.issuperset(run.terms) for run in runs if not run.is_listed):
             return False
-        if listed and not _one_of_list([run.terms for run in listed], terms, is_headed=listed[0] is directive.runs[0]):
+        if listed and not _one_of_list(
+            [run.terms for run in listed],
+            terms,
+            is_headed=listed[0] is directive.runs[0] and listed[0].terms[0].isalpha(),
+        ):
             return False
     return True
 
@@ -184,11 +225,18 @@ def _is_swapped(old: Directive, new: Directive) -> bool:
 
 def _clash(new: Directive, old: Directive, policy: Compiled) -> bool:
     ours, theirs = new.terms(*_CORE), old.terms(*_CORE)
+    if _is_a_special_case(new, old) or _is_a_special_case(old, new):
+        return False
     for rivals in () if new.forbids or old.forbids else policy.derived(Terms).rivals:
         if ours & rivals and theirs & rivals and not ours & theirs & rivals:
             is_one_subject = ours - rivals <= theirs or theirs - rivals <= ours or len(ours & theirs) > 2
             chosen = {term for one in (new, old) for run in one.runs if rivals & {*run.terms} for term in run.terms}
-            return (is_one_subject or _share(new, old, Part.PLACE)) and _can_meet(new, old, frozenset(chosen))
+            is_chosen = all(_is_about(one, {*rivals, *ours & theirs}) for one in (new, old))
+            return (
+                is_chosen
+                and (is_one_subject or _share(new, old, Part.PLACE))
+                and _can_meet(new, old, frozenset(chosen))
+            )
     if not _can_meet(new, old):
         return False
     if _refuses(new, old) or _refuses(old, new):
@@ -200,22 +248,42 @@ def _clash(new: Directive, old: Directive, policy: Compiled) -> bool:
     return _is_reordered(new, old) and ours == theirs and ours.isdisjoint(policy.derived(Terms).repeatable)
 
 
+def _is_a_special_case(demand: Directive, other: Directive) -> bool:
+    """A demand for an occasion of its own, which the other rule does not speak of."""
+    occasion = demand.terms(Part.WHEN)
+    is_demand = not (demand.forbids or demand.is_permission)
+    return len(occasion) > 1 and is_demand and occasion.isdisjoint(other.terms(*_STATED))
+
+
 def _refuses(refusing: Directive, wanting: Directive) -> bool:
-    wanted, stated = wanting.terms(*_STATED), refusing.terms(*_STATED)
-    if wanting.forbids or wanted & refusing.terms(Part.EXCEPT):
+    """The same action on the same thing. A narrower ban is an exception to a demand, and no contradiction."""
+    wanted, stated, main = wanting.terms(*_STATED), refusing.terms(*_STATED), wanting.terms(Part.MAIN)
+    if wanting.forbids or refusing.terms(Part.EXCEPT):
         return False
     if not refusing.forbids:
+        runs = [run for run in refusing.runs if run.part is Part.REJECTED]
         rejected = refusing.terms(Part.REJECTED) - stated
-        head = next((set(run.terms) - stated for run in refusing.runs if run.part is Part.REJECTED), rejected)
-        return bool(head) and head <= wanting.terms(*_CORE) and len(rejected - wanted) <= len(rejected) // 2
-    if refusing.needs_consent and not wanting.terms(Part.MAIN) <= stated:
+        head = set(runs[0].terms) - stated if runs else rejected
+        is_whole = len(rejected - wanted) <= len(rejected) // 2
+        is_whole &= not any(run.is_listed for run in runs) or not wanted.isdisjoint(stated) or main <= rejected
+        return bool(head) and head <= main and is_whole and _is_about(wanting, stated | rejected)
+    if refusing.needs_consent and not main <= stated:
         return False
-    if _is_covered(refusing, wanted | wanting.implied, *_CORE) and wanted & stated:
+    if not _is_about(wanting, stated | refusing.implied):
+        return False
+    if _is_covered(refusing, main | wanting.implied, Part.MAIN) and _is_covered(
+        refusing, wanted | wanting.implied, Part.PLACE
+    ):
         has_both_conditions = wanting.terms(*_CONDITIONS) and refusing.terms(*_CONDITIONS)
         return not has_both_conditions or (
             _share(wanting, refusing, *_CONDITIONS) and not _is_reordered(wanting, refusing)
         )
-    return len(wanted) > 1 and wanted <= stated
+    return len(wanted) > 1 and wanted <= stated and len(stated - wanted) <= 1
+
+
+def _is_about(directive: Directive, terms: set[str]) -> bool:
+    main = directive.terms(Part.MAIN)
+    return not main.isdisjoint(terms) and len(main - terms) <= _MOST_EXTRA
 
 
 def _numbers_clash(new: Directive, old: Directive) -> bool:

@@ -12,6 +12,8 @@ from kmgrules._policy.choices import Role
 from kmgrules._policy.policy import Compiled
 from kmgrules._rulebook.terms import Terms
 
+_LABEL = re.compile(r"\W{0,4}(\w+(?: \w+)?)\**:\**\s")
+_DECORATION = re.compile(r"^[<&]|(?:\(\)|=\W*|[/>])$")  # `<img>`, `print()`, `style={}`, `vendor/`
 _NUMBER = re.compile(r"\d{1,15}(?:\.\d{1,15})?")
 _TRAILING_SIGNS = re.compile(r"[+#]{1,2}")  # C++ is not C#
 _SIGNS = {"<=": Role.AT_MOST, "≤": Role.AT_MOST, ">=": Role.AT_LEAST, "≥": Role.AT_LEAST}
@@ -58,10 +60,14 @@ class Directive:
 
 
 def directives(text: str, policy: Compiled) -> list[Directive]:
-    found = [one for sentence in policy.reader.sentences(text) for one in _read(sentence, policy)]
+    label = _LABEL.match(text)
+    label = label if label and not policy.occurs(policy.model.comparison.not_a_label, label[1]) else None
+    body = (text[label.end() :] if label else text).replace("**", "")
+    found = [one for sentence in policy.reader.sentences(body) for one in _read(sentence, policy)]
     implied = policy.derived(Terms).implied
     for one in found:
         one.implied = {extra for term in one.terms(Part.MAIN, Part.PLACE) for extra in implied.get(term, ())}
+        one.implied |= policy.stemmer.stems(label[1]) if label else set()
     return [one for one in found if one.terms(Part.MAIN, Part.PLACE)]
 
 
@@ -83,13 +89,16 @@ def _read(sentence: Sentence, policy: Compiled) -> Iterator[Directive]:
             yield _settled(directive)
             directive, part = Directive(), Part.MAIN
         elif item in (Role.AND, Role.PAUSE):
-            is_lead_in = item is Role.PAUSE and (part is Part.REJECTED or not directive.terms(Part.MAIN))
+            is_said = part in (Part.MAIN, Part.PLACE) or directive.terms(part)  # not so in "after adding, removing…"
+            is_lead_in = (
+                item is Role.PAUSE and bool(is_said) and (part is Part.REJECTED or not directive.terms(Part.MAIN))
+            )
             part = Part.MAIN if is_lead_in else part
             if run and not is_lead_in:
                 run.is_listed = True
             run, is_listed = None, bool(run) and not is_lead_in
             continue
-        elif part is not Part.ASIDE:
+        elif part is not Part.ASIDE and (item is not Role.ASIDE or directive.terms(Part.MAIN)):
             part = _apply(item, directive, part)
         is_listed = is_listed and run is None
         run = None
@@ -166,11 +175,20 @@ def _plain(sentence: Sentence, at: int, policy: Compiled) -> Iterator[Role | str
         yield word + signs[0]
     elif _NUMBER.fullmatch(word):
         yield float(word)
+    elif word in policy.model.comparison.number_words:
+        yield float(policy.model.comparison.number_words[word])
     elif word in policy.stemmer.small_words:
         yield Role.FILLER
     elif word.replace("-", "").replace("'", "").isalpha() and not word.startswith(
         ("-", policy.model.comparison.negative_prefix)
     ):
-        yield from map(policy.stemmer.stem, word.split("-"))
+        for part in word.split("-"):
+            yield (
+                float(numbers[part])
+                if part in (numbers := policy.model.comparison.number_words)
+                else policy.stemmer.stem(part)
+            )
+    elif (bare := _DECORATION.sub("", word)).replace("/", "").isalpha():
+        yield from map(policy.stemmer.stem, filter(None, bare.split("/")))
     else:
-        yield word
+        yield bare or word

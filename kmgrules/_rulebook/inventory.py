@@ -1,34 +1,15 @@
-"""The rule files that are in force in a project, and the rules in them."""
+"""Find and read a project's files, without leaving it and without failing on one."""
 
-import re
-from collections import Counter
+import os
 from collections.abc import Iterable, Iterator
 
-from attrs import field, frozen
-
 from kmgrules._errors import MAX_FILE_BYTES, KmgrulesError
-from kmgrules._policy.choices import Family
 from kmgrules._textfile import decode, read_bytes
 from kmgrules._workspace.document import real_path
-from kmgrules._workspace.rulefile import ExistingRule, RuleFile
 from kmgrules._workspace.site import Site
 
-_ITEM = re.compile(r"\n(?:[-*+]|\d+[.)]) ")
 _MOST_SKIPPED = 5
 _LONGEST_CAUSE = 400
-
-
-@frozen
-class SavedRule:
-    file: str
-    rule: ExistingRule = field(repr=False)
-
-    @property
-    def place(self) -> str:
-        return f"{self.file}:{self.rule.start + 1}"
-
-    def as_json(self) -> dict[str, str | int]:
-        return {"file": self.file, "line": self.rule.start + 1, "text": self.rule.text}
 
 
 class Inventory:
@@ -37,7 +18,6 @@ class Inventory:
     def __init__(self, site: Site) -> None:
         self._workspace, self._policy = site.workspace, site.policy
         self.skipped: list[str] = []
-        self.unread = Counter[str]()
 
     def matching(self, patterns: Iterable[str]) -> Iterator[str]:
         workspace = self._workspace
@@ -79,28 +59,8 @@ class Inventory:
             except KmgrulesError as error:
                 self._skip(error)
 
-    def own_files(self) -> list[str]:
-        """The rule and preference files of the policy's targets, wherever a layer has moved them."""
-        return [
-            target.file for target in self._policy.model.target.values() if target.family in (Family.RULE, Family.ME)
-        ]
+    def text(self, file: str) -> str:
+        return "".join(text for _, text in self.texts(self.matching([file])))
 
-    def rules(self, *first: str) -> Iterator[SavedRule]:
-        return self.rules_in([*first, *self.own_files(), *self._policy.model.files.in_force])
-
-    def rules_in(
-        self, patterns: Iterable[str], *, with_examples: bool = False, most_lines: int = 0
-    ) -> Iterator[SavedRule]:
-        """With `most_lines`, the rest of a longer file is only counted, in `unread`."""
-        for shown, text in self.texts(dict.fromkeys(self.matching(patterns))):
-            if most_lines and (head := re.match(rf"(?:.*+\n){{{most_lines}}}(?:[ \t].*+\n){{0,100}}", text)):
-                self.unread[shown] = sum(1 for _ in _ITEM.finditer(text, head.end() - 1))
-                text = head[0]
-            yield from (
-                SavedRule(shown, rule) for rule in RuleFile(text, self._policy).rules(with_examples=with_examples)
-            )
-
-    def listed(self) -> list[SavedRule]:
-        """For showing: list items, and the paragraphs that give an order. The rest is description."""
-        orders = self._policy.model.files.paragraph_rule
-        return [saved for saved in self.rules() if saved.rule.is_item or self._policy.occurs(orders, saved.rule.text)]
+    def identity(self, file: str) -> str:
+        return os.path.realpath(self._workspace.path(file))

@@ -25,4 +25,5 @@ class Terms:
         self.rivals = [frozenset(terms(group)) for group in model.comparison.rivals]
         self.implied = {stem(word.casefold()): terms(others) for word, others in model.implies.items()}
         self.repeatable = terms(model.comparison.repeatable)
+        self.light_verbs = frozenset(terms(model.comparison.light_verbs))
         self.harmless = frozenset(terms(" ".join(model.comparison.not_narrowing)))

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from kmgrules._policy.schema.hosts import Typed
 
 _REMEMBERED = 20_000
+_FOLDER_KEYS = ("cwd", "payload.cwd", "data.context.cwd")
 _CLAUDE_FLAGS = ("isMeta", "isSidechain", "isCompactSummary", "planContent")
 
 
@@ -19,6 +20,7 @@ class RawTurn(NamedTuple):
     is_user: bool
     text: str
     time: str = ""
+    folder: str = ""  # where it was said, if the transcript tells
 
 
 class Recent:
@@ -48,15 +50,18 @@ class RecordReader:
     def __init__(self, rules: Typed) -> None:
         self._rules, self._recent = rules, Recent()
         self._queued = Counter[int]()
-        self._is_scripted = False
+        self._is_scripted, self._folder = False, ""
 
     def turns(self, record: dict[str, Any]) -> Iterator[RawTurn]:
+        folders = (value_at(record, key) for key in _FOLDER_KEYS)
+        self._folder = next((one for one in folders if one and isinstance(one, str)), self._folder)
         listed = value_at(record, "$set.messages") or record.get("messages")
         for message in listed if isinstance(listed, list) else [record]:
             if isinstance(message, dict) and not self._is_scripted:
                 other = self._copilot if "data" in message else self._claude_or_gemini
                 turns = self._codex(message) if "payload" in message else other(message)
-                yield from (RawTurn(*turn, str(message.get("timestamp") or "")) for turn in turns if turn[1])
+                time = str(message.get("timestamp") or "")
+                yield from (RawTurn(*turn, time, self._folder) for turn in turns if turn[1])
 
     def _codex(self, record: dict[str, Any]) -> Iterator[tuple[bool, str]]:
         source, kind = value_at(record, "payload.source"), value_at(record, "payload.type")

@@ -1,6 +1,7 @@
 """Find the rules that the person has already stated in past transcripts."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import date
@@ -17,7 +18,9 @@ from kmgrules._draft.pipeline import read
 from kmgrules._draft.questions import COMPLETE
 from kmgrules._errors import InputError, LimitError, check_message
 from kmgrules._rulebook.compare import Parsed, RuleIndex
-from kmgrules._rulebook.inventory import Inventory, SavedRule
+from kmgrules._rulebook.relating import reading
+from kmgrules._rulebook.rulebook import Rulebook, SavedRule
+from kmgrules._transcripts.projects import Projects, folder_by_place
 from kmgrules._transcripts.records import Recent
 from kmgrules._transcripts.transcript import Transcript
 from kmgrules._vocabulary import Kind, Relation
@@ -33,6 +36,7 @@ _MOST_DOUBTS = 1000
 @define
 class Stated:
     draft: Draft
+    site: Site | None  # where it was said
     times: int = 0
     date: str = ""  # of the latest time
     source: str = ""
@@ -53,7 +57,7 @@ class FileCount:
 @define
 class Findings:
     rules: list[Stated] = Factory(list)
-    doubts: dict[str, Stated] = Factory(dict)
+    doubts: dict[object, Stated] = Factory(dict)
     files: list[FileCount] = Factory(list)
     warnings: list[str] = Factory(list)
 
@@ -77,21 +81,22 @@ def transcript_files(paths: Iterable[Path], site: Site) -> list[Path]:
     return list(dict.fromkeys(files))
 
 
-def scan(files: list[Path], named: list[Path], site: Site, advance: Callable[[int], None]) -> Findings:
+def scan(files: list[Path], named: list[Path], site: Site, advance: Callable[[int], None], since: str = "") -> Findings:
     """`named` are the files that the person named one by one. `advance` is told how many more bytes have been read."""
-    findings, by_key, recent, say = Findings(), dict[str, Stated](), Recent(), site.policy.say
+    findings, by_key, recent, say = Findings(), dict[object, Stated](), Recent(), site.policy.say
+    projects = Projects(site, is_named=bool(named))
     for path in files:
         findings.files.append(counts := FileCount(str(path)))
         transcript = Transcript(path, site.policy.model.typed)
         try:
-            for draft, time in _stated_in(transcript, counts, site, advance):
+            for draft, time, said_in in _stated_in(transcript, path, counts, site, projects, advance):
                 # A resumed session repeats the turns of the one before, with their times.
                 is_fresh = not re.search(r"\d:\d\d:\d", time) or recent.is_new(key_of(draft), time)
                 found, most = (by_key, _MOST_RULES) if draft.file else (findings.doubts, _MOST_DOUBTS)
-                if is_fresh and (key_of(draft) in found or len(found) < most):
-                    is_dated = re.match(r"\d{4}-\d\d-\d\d", time)
-                    day = time[:10] if is_dated else str(date.fromtimestamp(path.stat().st_mtime))
-                    found.setdefault(key_of(draft), Stated(draft)).count(1, day, str(path))
+                is_dated, key = re.match(r"\d{4}-\d\d-\d\d", time), (key_of(draft), said_in)
+                day = time[:10] if is_dated else str(date.fromtimestamp(path.stat().st_mtime))
+                if is_fresh and day >= since and (key in found or len(found) < most):
+                    found.setdefault(key, Stated(draft, said_in)).count(1, day, str(path))
         except (OSError, InputError) as error:
             findings.warnings.append(say("not-read", cause=error))
         counts.bad_lines = transcript.bad_lines
@@ -101,14 +106,20 @@ def scan(files: list[Path], named: list[Path], site: Site, advance: Callable[[in
             findings.warnings.append(say("scan-not-utf8", file=path, count=transcript.undecoded_lines))
     if len(by_key) >= _MOST_RULES:
         findings.warnings.append(say("scan-too-many", most=f"{_MOST_RULES:,}"))
-    findings.rules = _merged(by_key.values(), site)
+    merged = (one for said_in, own in _by_project(by_key.values()).items() for one in _merged(own, said_in or site))
+    findings.rules = sorted(merged, key=lambda stated: (stated.times, stated.date), reverse=True)
     return findings
 
 
 def _stated_in(
-    transcript: Transcript, counts: FileCount, site: Site, advance: Callable[[int], None]
-) -> Iterator[tuple[Draft, str]]:
-    previous, reported = "", 0
+    transcript: Transcript,
+    path: Path,
+    counts: FileCount,
+    site: Site,
+    projects: Projects,
+    advance: Callable[[int], None],
+) -> Iterator[tuple[Draft, str, Site | None]]:
+    previous, reported, folder = "", 0, folder_by_place(path)
     for turn in transcript:
         advance(transcript.bytes_read - reported)
         reported = transcript.bytes_read
@@ -118,21 +129,30 @@ def _stated_in(
         counts.turns += 1
         with suppress(LimitError):
             check_message(turn.text)
-            detected, drafts = read(turn.text, turns_of(previous), site)
+            said_in = projects.of(turn.folder or folder)
+            detected, drafts = read(turn.text, turns_of(previous), said_in or site)
             rules = [draft for draft in drafts if draft.kind is Kind.RULE and draft.file]
             quotes = [hit.passage.text for hit in detected.doubts] if detected and not drafts else []
             quotes += [draft.quote for draft in drafts if draft.kind is Kind.RULE and not draft.text]
             for draft in [*rules, *(Draft(kind=Kind.RULE, quote=one, text="", question=COMPLETE) for one in quotes)]:
                 if not why_not_savable(draft.text or draft.quote, site.policy):
-                    yield storable(draft, site.policy), turn.time
+                    yield storable(draft, site.policy), turn.time, said_in
+
+
+def _by_project(found: Iterable[Stated]) -> dict[Site | None, list[Stated]]:
+    groups: dict[Site | None, list[Stated]] = {}
+    for stated in found:
+        groups.setdefault(stated.site, []).append(stated)
+    return groups
 
 
 def _merged(found: Iterable[Stated], site: Site) -> list[Stated]:
     """Join the wordings of one rule, and mark the rules that are already saved."""
     rules = site.policy
     saved, earlier, merged = RuleIndex[SavedRule](rules), RuleIndex[Stated](rules), []
-    for rule in Inventory(site).rules():
-        saved.add(Parsed(rule.rule.text, rules), rule)
+    for rule in Rulebook(site).statements:
+        if not rule.paths and (meant := reading(rule, rules)):
+            saved.add(meant, rule)
     for stated in sorted(found, key=lambda stated: -stated.times):
         parsed = Parsed(inert(stated.draft.text), rules)
         if twin := earlier.first(Relation.SAME, parsed):
@@ -142,18 +162,23 @@ def _merged(found: Iterable[Stated], site: Site) -> list[Stated]:
         stated.saved_in = place.place if place else None
         earlier.add(parsed, stated)
         merged.append(stated)
-    return sorted(merged, key=lambda stated: (stated.times, stated.date), reverse=True)
+    return merged
 
 
-def queue_for_review(findings: Findings, site: Site) -> tuple[int, int]:
-    """Returns how many of the rules, and of the doubts, now wait in review."""
+def queue_for_review(findings: Findings, site: Site) -> tuple[Counter[Site], Counter[Site]]:
+    """Each goes to the project where it was said. Returns how many rules, and doubts, now wait in each."""
 
     def with_origin(stated: Stated) -> Draft:
         origin = site.policy.say("stated-in", date=stated.date, source=site.workspace.shown(Path(stated.source)))
         return evolve(stated.draft, warnings=(*stated.draft.warnings, origin))
 
-    desk = Desk(site)
-    waiting = desk.queue(with_origin(stated) for stated in findings.rules if not stated.saved_in)
-    maybe = desk.queue(map(with_origin, findings.doubts.values()), Status.MAYBE)
-    findings.warnings += desk.take_notices()
-    return waiting, maybe
+    def queue(found: Iterable[Stated], status: Status) -> Counter[Site]:
+        counts = Counter[Site]()
+        for said_in, own in _by_project(found).items():
+            if said_in:
+                counts[said_in] = (desk := Desk(said_in)).queue(map(with_origin, own), status)
+                findings.warnings += desk.take_notices()
+        return +counts
+
+    unsaved = (stated for stated in findings.rules if not stated.saved_in)
+    return queue(unsaved, Status.OPEN), queue(findings.doubts.values(), Status.MAYBE)

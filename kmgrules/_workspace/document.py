@@ -69,7 +69,9 @@ class Document:
     def replace(self, start: int, end: int, new: list[str]) -> None:
         """As `splice`, in a way that undo can follow."""
         old = "".join(split_lines(self.text)[start:end])
+        lacks_ending = end >= len(split_lines(self.text)) and not self.text.endswith(("\n", "\r"))
         self.splice(start, end, new)
+        self.text = self.text.removesuffix(self.newline) if lacks_ending and new else self.text
         self.entries.append(
             Entry("\n".join(new), old, place=Place.around(split_lines(self.text), start, start + len(new)))
         )
@@ -80,5 +82,5 @@ class Document:
         self.text = text.replace("\n", self.newline)
 
     def take_back(self, entry: Entry) -> None:
-        start, end = locate(entry, split_lines(self.text), is_markdown=self.path.name != ".gitignore")
+        start, end = locate(entry, split_lines(self.text), is_markdown=self.path.name not in (".gitignore", "exclude"))
         self.splice(start, end, [line.rstrip("\r\n") for line in split_lines(entry.removed)])

@@ -4,6 +4,7 @@ import subprocess
 from pathlib import Path
 
 from kmgrules._errors import WriteError
+from kmgrules._workspace.document import Document
 from kmgrules._workspace.entries import Entry
 from kmgrules._workspace.workspace import Workspace
 from kmgrules._workspace.writer import Edits
@@ -26,6 +27,11 @@ def is_tracked(name: str, workspace: Workspace) -> bool:
     return bool(_git(workspace.root, "ls-files", "--error-unmatch", "--", name)[0])
 
 
+def listed_files(workspace: Workspace) -> str:
+    """Each followed by a NUL."""
+    return _git(workspace.root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")[1]
+
+
 def is_ignored(name: str, workspace: Workspace) -> bool:
     answer, _ = _git(workspace.root, "check-ignore", "-q", "--", name)
     if answer is not None:
@@ -38,11 +44,13 @@ def is_ignored(name: str, workspace: Workspace) -> bool:
 def ensure_ignored(path: Path, edits: Edits) -> None:
     """Call before the file itself is opened, so that the ignore rule is written first."""
     workspace = edits.workspace
+    if workspace.repository != workspace.root and not path.is_relative_to(workspace.root):
+        return _exclude(path, edits)
     name = path.relative_to(workspace.root).as_posix()
     if is_tracked(name, workspace):
         raise WriteError(edits.policy.say("refused-tracked", file=name))
     if is_ignored(name, workspace):
-        return
+        return None
     # The root's rule loses to one in a deeper folder that lets the file back in.
     deciding = _git(workspace.root, "check-ignore", "-v", "--", name)[1].partition(":")[0]
     folder = deciding.removesuffix(_IGNORE_FILE)
@@ -50,6 +58,20 @@ def ensure_ignored(path: Path, edits: Edits) -> None:
     document = edits.open(folder + _IGNORE_FILE)
     if document.content and document.text.encode() not in document.content:
         raise WriteError(edits.policy.say("refused-ignore-file", file=document.shown))
-    document.append([line := name.removeprefix(folder)])
+    return _protect(path, name.removeprefix(folder), document)
+
+
+def _exclude(path: Path, edits: Edits) -> None:
+    """From another worktree, the main one's tracked files are left alone. A bare repository needs nothing."""
+    main = Workspace(root=edits.workspace.repository)
+    name = path.relative_to(main.root).as_posix()
+    if is_tracked(name, main):
+        raise WriteError(edits.policy.say("refused-tracked", file=name))
+    if (main.root / ".git").is_dir() and not is_ignored(name, main):
+        _protect(path, f"/{name}", edits.open(str(main.root / ".git/info/exclude")))
+
+
+def _protect(path: Path, line: str, document: Document) -> None:
+    document.append([line])
     document.entries.append(Entry(line))
     document.needed_by = str(path)

@@ -16,6 +16,7 @@ from kmgrules._workspace.markdown import Block, blocks, front_matter_end, split_
 
 _MARKER = re.compile(r"( {0,3})(?:([-*+])|(\d{1,8})([.)]))([ \t]{1,4})")
 _COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->")
+_BOLD_TITLE = re.compile(r"\W{0,3}\*\*[^*.]{1,40}\*\*")
 _LISTS = ("bullet_list", "ordered_list")
 _LONGEST_LABEL = 20
 _NOTICE_LINES = 12
@@ -28,6 +29,9 @@ class ExistingRule(NamedTuple):
     end: int  # past any nested lines
     is_item: bool
     section: str = ""
+    own_end: int = 0  # past its own words
+    lead_in: str = ""  # the item that it is nested in, or the paragraph or heading that introduces its list
+    is_labelled: bool = False  # as in "Apply: ..."
 
 
 class Insertion(NamedTuple):
@@ -37,6 +41,10 @@ class Insertion(NamedTuple):
     after: list[str]
 
 
+def is_introduction(text: str) -> bool:
+    return text.rstrip("*_ ").endswith(":") or bool(_BOLD_TITLE.fullmatch(text))
+
+
 class RuleFile:
     def __init__(self, text: str, policy: Compiled) -> None:
         self.lines, self._policy, self._files = split_lines(text), policy, policy.model.files
@@ -44,10 +52,12 @@ class RuleFile:
 
     def rules(self, *, with_examples: bool = False) -> Iterator[ExistingRule]:
         """`with_examples` adds code and tables, as they are written."""
-        section = ""
-        for earlier, block in zip([None, *self.blocks], self.blocks, strict=False):
+        section, leads = "", [""]  # what introduces each depth
+        for at, block in enumerate(self.blocks):
+            earlier = self.blocks[at - 1] if at else None
             if block.kind == "heading":
                 section = block.text if block.depth > 1 else ""
+                leads = [block.text]
             if with_examples and block.kind in ("fence", "code_block", "table"):
                 yield ExistingRule(
                     "".join(self.lines[block.start : block.end]).strip(), block.start, block.end, False, section
@@ -58,7 +68,18 @@ class RuleFile:
                 ]
                 item = earlier if earlier and earlier.kind == "item" else None
                 if text := " ".join(_COMMENT.sub("", " ".join(own for _, own in lines)).split()):
-                    yield ExistingRule(text, block.start + lines[0][0], (item or block).end, item is not None, section)
+                    start, own_end = block.start + lines[0][0], block.start + lines[-1][0] + 1
+                    lead_in = leads[: block.depth][-1] if block.depth else ""
+                    end = item.end if item else self._end_of_introduced(at, text)
+                    is_labelled = lines[0][1] != block.text.split("\n")[lines[0][0]]
+                    yield ExistingRule(text, start, end, item is not None, section, own_end, lead_in, is_labelled)
+                    leads[block.depth :] = [text if item or is_introduction(text) else section]
+
+    def _end_of_introduced(self, at: int, text: str) -> int:
+        """A paragraph that ends in a colon owns the list or the code that follows."""
+        block, following = self.blocks[at], self.blocks[at + 1 : at + 2]
+        owned = [one for one in following if one.depth == block.depth and one.kind in (*_LISTS, "fence")]
+        return owned[0].end if owned and text.rstrip("*_ ").endswith(":") else block.end
 
     def _own_words(self, line: str, block: Block) -> str:
         """A line less its label, or nothing if the line only annotates a rule."""
@@ -72,6 +93,11 @@ class RuleFile:
     def is_managed(self, line: int) -> bool:
         at = bisect_right(self._managed, (line, len(self.lines) + 1))
         return at > 0 and line < self._managed[at - 1][1]
+
+    def is_others(self, line: int) -> bool:
+        """Whether another tool would write over a change to this line."""
+        opening = next((self.lines[start] for start, end in self._managed if start <= line < end), "")
+        return not self._policy.occurs(self._files.open_block, opening) if opening else bool(self.generated_notice)
 
     @cached_property
     def generated_notice(self) -> str:

@@ -20,7 +20,7 @@ class Site:
         return cls(policy_in_force(str(workspace.root), str(workspace.home))._compiled, workspace)
 
     def fresh(self) -> "Site":
-        return Site(self.policy, Workspace(self.workspace.root, self.workspace.home))
+        return Site(self.policy, Workspace(self.workspace.cwd, self.workspace.home, self.workspace.root))
 
     @cached_property
     def platforms(self) -> PlatformDetection:

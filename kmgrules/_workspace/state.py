@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 from kmgrules._errors import InputError, WriteError
 from kmgrules._places import make_private_folder, project_state
 from kmgrules._workspace.atomic import put
+from kmgrules._workspace.moving import settle
 from kmgrules._workspace.site import Site
 
 PATIENCE = 60.0  # seconds
@@ -31,6 +32,7 @@ class State:
     def __init__(self, site: Site, patience: float = PATIENCE) -> None:
         workspace, self.say = site.workspace, site.policy.say
         self.folder = Path(project_state(str(workspace.root), str(workspace.home)))
+        self._repository = workspace.repository
         self.notices: list[str] = []
         self._write_lock, self.patience = workspace.state / "lock", patience
 
@@ -46,7 +48,7 @@ class State:
     def _holding(self, file: Path) -> Iterator[None]:
         lock = FileLock(file, mode=0o600)
         try:
-            make_private_folder(str(self.folder))
+            settle(self.folder, self._repository)
             lock.acquire(self.patience)
         except Timeout:
             raise WriteError(self.say("state-locked", file=file)) from None

@@ -8,10 +8,9 @@ from functools import cached_property
 from itertools import count
 from pathlib import Path
 
-from kmgrules._errors import MAX_FILE_BYTES, InputError, check_type
-from kmgrules._places import project_root, state_folder
+from kmgrules._errors import InputError, check_type
+from kmgrules._places import main_worktree, project_root, state_folder
 from kmgrules._policy.catalogue import fill
-from kmgrules._textfile import read_text
 
 StrPath = str | os.PathLike[str]
 _LONGEST_PROJECT_KEY = 200
@@ -32,16 +31,36 @@ def free_name(stem: str, suffix: str, is_taken: Callable[[str], bool], separator
 class Workspace:
     """Listings are remembered, so make a new one for each piece of work."""
 
-    def __init__(self, cwd: StrPath | None = None, home: StrPath | None = None) -> None:
+    def __init__(self, cwd: StrPath | None = None, home: StrPath | None = None, root: StrPath = "") -> None:
         self._cwd, self._home = cwd and path_text("`cwd`", cwd), home and path_text("`home`", home)
+        self._root = root
         self._listings: dict[str, list[str]] = {}
 
     @cached_property
-    def root(self) -> Path:
+    def cwd(self) -> Path:
         try:
-            return Path(project_root(self._cwd or os.getcwd()))
+            return Path(os.path.realpath(self._cwd or os.getcwd()))
         except (OSError, ValueError) as error:
             raise InputError(f"the working folder cannot be used: {error}") from None
+
+    @cached_property
+    def root(self) -> Path:
+        return Path(self._root or project_root(str(self.cwd), str(self.home), self.setting("CLAUDE_PROJECT_DIR")))
+
+    @cached_property
+    def repository(self) -> Path:
+        return Path(main_worktree(str(self.root)))
+
+    @cached_property
+    def folders_down(self) -> list[str]:
+        """From just below the root down to the working folder, each with a final slash."""
+        parts = self.cwd.relative_to(self.root).parts if self.cwd.is_relative_to(self.root) else ()
+        return ["/".join(parts[:count]) + "/" for count in range(1, len(parts) + 1)]
+
+    def private(self, shown: str) -> str:
+        """A file that git ignores is kept in the main worktree, where it outlasts the others."""
+        is_own = self.repository == self.root or shown.startswith("~/")
+        return shown if is_own else self.shown(self.repository / shown)
 
     @cached_property
     def home(self) -> Path:
@@ -112,18 +131,9 @@ class Workspace:
     @cached_property
     def claude_project(self) -> str:
         """Claude Code's folder name for this repository. All its worktrees share one."""
-        key = re.sub(r"[^a-zA-Z0-9]", "-", unicodedata.normalize("NFC", str(self._main_worktree())))
+        key = re.sub(r"[^a-zA-Z0-9]", "-", unicodedata.normalize("NFC", str(self.repository)))
         if len(key) <= _LONGEST_PROJECT_KEY:
             return key
         # A longer name is cut and given a hash that only Claude Code can compute.
         cut = key[:_LONGEST_PROJECT_KEY]
         return next((name for name in self.names(str(self.claude_folder / "projects")) if name.startswith(cut)), cut)
-
-    def _main_worktree(self) -> Path:
-        try:
-            pointer = read_text(self.root / ".git", MAX_FILE_BYTES).removeprefix("gitdir:").strip()
-            own = self.root / pointer
-            common = (own / read_text(own / "commondir", MAX_FILE_BYTES).strip()).resolve()
-        except (OSError, ValueError):
-            return self.root
-        return common.parent if common.name == ".git" else common

@@ -12,9 +12,9 @@ from kmgrules._policy.choices import Role
 from kmgrules._policy.schema.base import Texts
 from kmgrules._policy.schema.conversation import Agent, Consent, Reply
 from kmgrules._policy.schema.detection import Detection, Evidence, Guard, Mask, Shape, Signal, Trigger
-from kmgrules._policy.schema.drafting import Layout, Platform, Rewrite, Route, Subfile, Target, Wording
+from kmgrules._policy.schema.drafting import Defaults, Layout, Platform, Rewrite, Route, Subfile, Target, Wording
 from kmgrules._policy.schema.evolve import Patches
-from kmgrules._policy.schema.files import Files, Generator, NewFile, Secrets
+from kmgrules._policy.schema.files import Files, Generator, NewFile, Secrets, Tidiness
 from kmgrules._policy.schema.hosts import HookFormat, Hooks, Host, Typed
 from kmgrules._policy.schema.language import Comparison, Language
 from kmgrules._policy.values import Pattern
@@ -49,6 +49,7 @@ class Model:
     platform: Mapping[str, Platform]
     miscased: Mapping[str, str]
     layout: Layout
+    defaults: Defaults
     reply: Mapping[str, Reply]
     consent: Consent
     agent: Agent
@@ -60,6 +61,7 @@ class Model:
     new_file: Mapping[str, NewFile]
     generator: Mapping[str, Generator]
     secrets: Secrets
+    tidiness: Tidiness
     patches: Patches
     skill: Mapping[str, Pattern]
     category: Mapping[str, Pattern]

@@ -27,6 +27,8 @@ class Consent:
     late: Pattern
     save_as: Pattern
     reword: Pattern
+    forget: Pattern
+    removes: Pattern
 
 
 @frozen(kw_only=True, slots=False)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from attrs import frozen
 
-from kmgrules._policy.choices import Ask, Family, Level
+from kmgrules._policy.choices import Ask, Family, Level, TeamTarget
 from kmgrules._policy.schema.base import NEVER, FactName, ProjectPath, Rule, Texts
 from kmgrules._policy.values import Condition, Pattern
 from kmgrules._vocabulary import Scope
@@ -18,6 +18,7 @@ class Wording:
     lead_in: Pattern
     ends: Pattern
     request_ends: Pattern
+    excepts: Texts
     continues: Pattern
     wraps: Pattern
     dangling: Pattern
@@ -99,3 +100,10 @@ class Layout:
     triggers_file: Mapping[Level, str]
     platform_specific: Condition
     soft_platform: Condition
+    this_folder: Condition
+    package_files: Texts
+
+
+@frozen(kw_only=True, slots=False)
+class Defaults:
+    team_rules: TeamTarget

@@ -1,5 +1,7 @@
 """Rule files, and what is never written to one."""
 
+from collections.abc import Mapping
+
 from attrs import frozen
 
 from kmgrules._policy.schema.base import ProjectPath, Rule, Texts
@@ -11,6 +13,13 @@ class Files:
     in_force: Texts
     supplied: Texts
     project_memory: Texts
+    nested: Texts
+    importing: Texts
+    path_keys: Texts
+    linked_from: Texts
+    link: str
+    index_lines: int
+    index_bytes: int
     instruction_names: Texts
     first_match: Texts
     first_match_when: Condition
@@ -27,6 +36,18 @@ class Files:
     paragraph_rule: Pattern
     trigger_entry: str
     index_entry: str
+
+
+@frozen(kw_only=True, slots=False)
+class Tidiness:
+    expires: Pattern
+    months: Texts
+    uses_path: Pattern
+    may_be_absent: Pattern
+    placeholders: Texts
+    firm: Pattern
+    misnamed: Mapping[str, str]
+    of_this_machine: Texts
 
 
 @frozen(kw_only=True, slots=False)

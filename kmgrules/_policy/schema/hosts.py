@@ -61,6 +61,8 @@ class Host:
     after_install: str = ""
     has_imports: bool = False
     loads: tuple[Loaded, ...] = ()
+    loads_personal: Texts = ()
+    most_bytes: int = 0  # of all the project's files together
     loads_first_match: bool = False
     transcripts: Texts = ()
 

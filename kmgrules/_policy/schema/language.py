@@ -1,5 +1,7 @@
 """How text is read, and how two rules are compared."""
 
+from collections.abc import Mapping
+
 from attrs import frozen
 
 from kmgrules._policy.schema.base import Texts
@@ -23,5 +25,17 @@ class Language:
 class Comparison:
     rivals: Texts
     repeatable: str
+    number_words: Mapping[str, int]
+    light_verbs: str
+    order: Pattern
+    not_a_label: Pattern
+    adds_on: Pattern
+    narrows: Pattern
+    negating_lead: Pattern
+    negating_signs: Texts
+    negation: str
+    narrowing_lead: Pattern
+    states: Pattern
+    value: Pattern
     not_narrowing: Texts
     negative_prefix: str

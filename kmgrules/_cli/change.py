@@ -1,0 +1,77 @@
+"""`kmgrules edit`, `remove` and `move`"""
+
+from typing import Annotated
+
+from attrs import evolve
+from typer import Argument, Option
+
+from kmgrules._cli.add import placed
+from kmgrules._cli.terminal import DryRun, Yes, say, text_argument, warn
+from kmgrules._cli.writing import write
+from kmgrules._conversation import changing, saving
+from kmgrules._draft.draft import Draft
+from kmgrules._draft.suggestion import question_text
+from kmgrules._draft.wording import as_sentence
+from kmgrules._errors import InputError
+from kmgrules._rulebook.caps import why_not_loaded
+from kmgrules._rulebook.relating import related
+from kmgrules._rulebook.rulebook import Rulebook, SavedRule
+from kmgrules._vocabulary import Kind, Relation, Scope
+from kmgrules._workspace.safe_text import inert
+from kmgrules._workspace.site import Site
+
+RuleName = Annotated[str, Argument(metavar="RULE", help="An id from `list`, or words that pick out one rule.")]
+
+
+def _find(name: str) -> tuple[Site, Rulebook, SavedRule]:
+    rulebook = Rulebook(site := Site.around())
+    try:
+        return site, rulebook, rulebook.one(name)
+    finally:
+        warn(*rulebook.skipped)
+
+
+def edit(
+    rule: RuleName,
+    text: Annotated[str, Argument(help="Its new words, or - for standard input.")],
+    yes: Yes = False,
+    dry_run: DryRun = False,
+) -> None:
+    """Reword a rule, after showing the change."""
+    site, rulebook, saved = _find(rule)
+    new, words = text_argument(text).strip(), site.policy.say
+    new = as_sentence(new, site.policy) if new[:1].islower() and saved.rule.text[:1].isupper() else new
+    for relation, other in related(new, saved.paths, rulebook):
+        name = "duplicate" if relation is Relation.SAME else "contradiction"
+        warn(*[words(name, place=other.place, text=other.rule.text)] * (other is not saved))
+    summary = words("summary-edit", text=saved.rule.text)
+    if write(site, summary, lambda edits: changing.edit(saved, new, rulebook, edits), yes=yes, dry_run=dry_run):
+        unloaded = why_not_loaded(saved.file, inert(new), site.fresh())
+        say(" ".join([words("edited-rule", place=saved.place), *unloaded, words("how-to-undo")]))
+
+
+def remove(rule: RuleName, yes: Yes = False, dry_run: DryRun = False) -> None:
+    """Remove a rule and the items under it, after showing the change."""
+    site, rulebook, saved = _find(rule)
+    summary = site.policy.say("summary-remove", text=saved.rule.text)
+    if write(site, summary, lambda edits: changing.remove(saved, rulebook, edits), yes=yes, dry_run=dry_run):
+        say(f"{site.policy.say('removed-rule', file=saved.file)} {site.policy.say('how-to-undo')}")
+
+
+def move(
+    rule: RuleName,
+    to: Annotated[str, Option(help="Where it goes: a shortcut such as personal-me or agents.")],
+    yes: Yes = False,
+    dry_run: DryRun = False,
+) -> None:
+    """Move a rule and the items under it to another file, after showing the change."""
+    site, rulebook, saved = _find(rule)
+    words, text = site.policy.say, saved.rule.text
+    draft = placed(Draft(kind=Kind.RULE, quote=text, text=text, scope=Scope.PROJECT_RULE), to, site)
+    if not draft.file:
+        raise InputError(words("add-unplaced", question=question_text(draft, site) or words("move-not-rules")))
+    warn(*[words("move-widens", paths=", ".join(saved.paths))] * bool(saved.paths))
+    summary = words("summary-move", text=text)
+    if write(site, summary, lambda edits: changing.move(saved, draft, rulebook, edits), yes=yes, dry_run=dry_run):
+        unloaded = saving.not_loading(evolve(draft, question=None), site)
+        say(" ".join([words("moved-rule", file=draft.file), *unloaded, words("how-to-undo")]))

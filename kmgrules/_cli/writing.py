@@ -1,0 +1,29 @@
+"""Show a change, ask, and make it as one undoable write. The lock is never held while the person thinks."""
+
+from collections.abc import Callable
+
+from kmgrules._cli.terminal import ask, is_yes, say, warn
+from kmgrules._errors import KmgrulesError
+from kmgrules._workspace.journal import Journal
+from kmgrules._workspace.site import Site
+from kmgrules._workspace.state import State
+from kmgrules._workspace.writer import Edits
+
+
+def write(site: Site, summary: str, stage: Callable[[Edits], None], *, yes: bool, dry_run: bool = False) -> bool:
+    """Whether anything was written. A file that changes after the diff was shown is left alone."""
+    words = site.policy.say
+    stage(edits := Edits(site))
+    say(edits.diff() or words("change-none"))
+    if dry_run or not edits.changed:
+        return False
+    if (answer := "y" if yes else ask(words("change-ask"))) is None:
+        raise KmgrulesError(words("change-no-terminal"))
+    if not is_yes(answer):
+        say(words("change-declined"))
+        return False
+    with (state := State(site)).locked():
+        journal = Journal(state)
+        edits.commit(journal, journal.begin(summary, ""))
+    warn(*state.notices)
+    return True

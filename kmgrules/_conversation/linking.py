@@ -1,0 +1,46 @@
+"""Link the team's rule file from the agents' own, for teammates who do not have kmgrules."""
+
+import posixpath
+
+from kmgrules._conversation import filing
+from kmgrules._errors import WriteError
+from kmgrules._policy.catalogue import fill
+from kmgrules._rulebook.inventory import Inventory
+from kmgrules._rulebook.sources import read_sources
+from kmgrules._vocabulary import Scope
+from kmgrules._workspace.platforms import source_of
+from kmgrules._workspace.rulefile import RuleFile
+from kmgrules._workspace.site import Site
+from kmgrules._workspace.writer import Edits
+
+
+def team_file(site: Site) -> str:
+    return site.policy.model.target[Scope.PROJECT_RULE].file
+
+
+def unlinked(site: Site) -> list[str]:
+    """The instruction files in use that would need a line. One that imports such a file needs none."""
+    inventory, model = Inventory(site), site.policy.model
+    found, reaching = [], {inventory.identity(team_file(site))}
+    for file in model.files.linked_from if model.defaults.team_rules == Scope.PROJECT_RULE.value else ():
+        sources = read_sources([file], inventory, site, with_imports=True)
+        if sources and reaching.isdisjoint(inventory.identity(one.file) for one in sources) and _is_open(file, site):
+            found.append(file)
+            reaching.add(inventory.identity(file))
+    return found
+
+
+def _is_open(file: str, site: Site) -> bool:
+    try:
+        is_generated = RuleFile(Edits(site).open(file).text, site.policy).generated_notice
+    except WriteError:
+        return False
+    return not (is_generated or source_of(file, site.policy, site.workspace))
+
+
+def link(files: list[str], site: Site, edits: Edits) -> None:
+    filing.open_rules(team_file(site), edits)  # Gemini CLI replaces an import that leads nowhere with an error
+    for file in files:
+        document, path = edits.open(file), posixpath.relpath(team_file(site), posixpath.dirname(file) or ".")
+        at, _, _, after = RuleFile(document.text, site.policy).end_of_file()
+        document.insert(at, [""] * bool(at), [fill(site.policy.model.files.link, {"file": path})], after)

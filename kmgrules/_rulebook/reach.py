@@ -1,0 +1,105 @@
+"""What one agent gets of the rulebook: the files that it loads by itself, the start context, and the caps on both."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from kmgrules._rulebook.rulebook import Rulebook, SavedRule
+from kmgrules._rulebook.sources import Source, nested_files, own_files, read_sources
+from kmgrules._workspace.hosts import moved
+from kmgrules._workspace.site import Site
+
+if TYPE_CHECKING:
+    from kmgrules._policy.schema.hosts import Host
+
+_ROOM_FOR_NOTE = 400
+_MOST_LINES = 3000  # of one file: far more than any host takes
+
+
+class Start(NamedTuple):
+    lines: list[str]
+    size: int  # if nothing were left out
+    room: int
+    included: list[SavedRule]
+    left_out: Counter[str]  # how many of each file
+
+
+class Reach:
+    """`key` names a hook format, a host, or both."""
+
+    def __init__(self, site: Site, key: str) -> None:
+        self._site, self.rulebook = site, Rulebook(site, most_lines=_MOST_LINES)
+        self._host: Host | None = site.policy.model.host.get(key)
+        self._format = site.policy.model.hook_format.get(key)
+
+    def _native(self) -> Iterator[str]:
+        """In the order in which the host joins them."""
+        workspace, host = self._site.workspace, self._host
+        for folder in ["", *workspace.folders_down] if host else ():
+            for loaded in host.loads if host else ():
+                is_hidden = any(workspace.probe("file", folder + other) for other in loaded.hidden_by)
+                is_there = not folder or folder + loaded.file in nested_files(self._site, [loaded.file])
+                if is_there and not (is_hidden or loaded.is_ignored or loaded.only_if_set):
+                    yield folder + loaded.file
+
+    @cached_property
+    def loaded(self) -> list[Source]:
+        host, inventory = self._host, self.rulebook.inventory
+        personal = [moved(file, host, self._site.workspace) for file in host.loads_personal] if host else []
+        follows = bool(host and host.has_imports)
+        return read_sources([*personal, *self._native()], inventory, self._site, with_imports=follows)
+
+    def loads(self, file: str) -> bool:
+        """Whether the host reads it at the start, by itself or through an import."""
+        return self.rulebook.inventory.identity(file) in self._always_loaded
+
+    @cached_property
+    def _always_loaded(self) -> set[str]:
+        return {self.rulebook.inventory.identity(source.file) for source in self.loaded if not source.paths}
+
+    def chain(self) -> list[Source]:
+        """The project's files, where the host caps them together."""
+        is_capped = self._host and self._host.most_bytes
+        return read_sources(
+            self._native() if is_capped else (), self.rulebook.inventory, self._site, with_imports=False
+        )
+
+    def supplied(self) -> list[Source]:
+        """The files that no agent reads by itself."""
+        files = self._site.policy.model.files
+        memory = () if self._format and self._format.loads_memory else files.project_memory
+        patterns = [*own_files(self._site), *files.supplied, *memory]
+        return read_sources(patterns, self.rulebook.inventory, self._site, with_imports=False)
+
+    def start(self) -> Start:
+        say, rulebook = self._site.policy.say, self.rulebook
+        lines, included, left_out = [say("hook-start")], list[SavedRule](), Counter[str]()
+        room = (self._format.cap if self._format else 0) - _ROOM_FOR_NOTE
+        used = size = _size(lines)
+        file = section = ""
+        for source in (one for one in self.supplied() if not self.loads(one.file)):
+            for saved in (one for one in rulebook.read(source, with_examples=True) if not rulebook.is_orphan(one)):
+                title = say(
+                    "hook-from-for" if saved.paths else "hook-from", file=saved.file, paths=", ".join(saved.paths)
+                )
+                new = ["", title] * (saved.file != file)
+                if saved.rule.section and (saved.file, saved.rule.section) != (file, section):
+                    new.append(f"{saved.rule.section}:")
+                new.append(saved.rule.text if "\n" in saved.rule.text else f"- {saved.rule.text}")
+                size += _size(new)
+                if used + _size(new) > room:
+                    left_out[saved.file] += 1
+                else:
+                    lines += new
+                    included.append(saved)
+                    used, file, section = used + _size(new), saved.file, saved.rule.section
+            left_out[source.file] += rulebook.unread[source.file]
+        return Start(lines, size, room, included, +left_out)
+
+
+def _size(lines: list[str]) -> int:
+    """In bytes, which is never fewer than a host's characters, and follows tokens better in other scripts."""
+    return sum(len(line.encode()) + 1 for line in lines)
