@@ -22,6 +22,7 @@ bench: compile
 	$(BIN)/python benchmarks/evolve.py
 	$(BIN)/python benchmarks/hook.py
 	$(BIN)/python benchmarks/start.py
+	$(BIN)/python benchmarks/enforce.py
 
 # After an edit to the policy every new process compiles it, until this is run.
 compile: $(INSTALLED)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from timing import best_of
 
-from kmgrules._hosts.settings import launcher
+from kmgrules._workspace.settings import launcher
 
 
 def main():

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from timing import best_of
 
-from kmgrules._hosts.settings import launcher
+from kmgrules._workspace.settings import launcher
 
 SIZES = {"one line": 30, "1 MB": 1_000_000, "8 MiB": 8 << 20}
 

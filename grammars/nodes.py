@@ -1,4 +1,4 @@
-"""Syntax trees of both languages. Kept apart from the parsers, so that using a tree never imports pyparsing."""
+"""Syntax trees of the three languages. Kept apart from the parsers, so that using a tree never imports pyparsing."""
 
 from __future__ import annotations
 
@@ -16,6 +16,15 @@ class GrammarError(Exception):
 
     def in_one_line(self) -> str:
         return "; ".join(filter(None, (str(self), self.hint)))
+
+
+@frozen
+class Term:
+    """Of a command: `--force|-f`, `!list`, `file(.env)`."""
+
+    kind: str
+    atoms: tuple[str, ...]
+    is_absent: bool = False
 
 
 @frozen

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from kmgrules._conversation.api import Conversation, Turn, undo
     from kmgrules._draft.result import Result
     from kmgrules._draft.suggestion import Suggestion
+    from kmgrules._enforce.check import Check, checks_for
     from kmgrules._errors import InputError, KmgrulesError, LimitError, PolicyError, WriteError
     from kmgrules._evolve.api import Evolution, plan_evolution, prevention_points
     from kmgrules._evolve.applying import EvolutionReport
@@ -43,6 +44,7 @@ _HOMES = {
     "_conversation.api": "Conversation Turn undo",
     "_draft.result": "Result",
     "_draft.suggestion": "Suggestion",
+    "_enforce.check": "Check checks_for",
     "_errors": "InputError KmgrulesError LimitError PolicyError WriteError",
     "_evolve.api": "Evolution plan_evolution prevention_points",
     "_evolve.applying": "EvolutionReport",
@@ -57,6 +59,7 @@ _HOMES = {
 
 __all__ = [
     "Candidate",
+    "Check",
     "Conversation",
     "Evolution",
     "EvolutionReport",
@@ -75,6 +78,7 @@ __all__ = [
     "Suggestion",
     "Turn",
     "WriteError",
+    "checks_for",
     "compare",
     "detect_platform",
     "evaluate",

@@ -42,14 +42,16 @@ class Form:
 class FormFile:
     """With no layers, the shipped file. Its stamp is taken first, so an edit made meanwhile leaves it stale."""
 
-    def __init__(self, path: str = os.path.join(POLICIES, "compiled.txt"), layers: object = ()) -> None:
-        self.path, self._stamp = path, f"{_built_in_checksum()} {layers!a}"
+    def __init__(
+        self, path: str = os.path.join(POLICIES, "compiled.txt"), layers: object = (), checksum: int = 0
+    ) -> None:
+        self.path, self._stamp = path, f"{checksum or _built_in_checksum()} {layers!a}"
 
     @classmethod
     def cached(cls, root: str, home: str) -> "FormFile":
         own, project = layer_files(root, home)
         path = os.path.join(state_folder(home), "cache", f"{short_key(POLICIES + (project or ''))}.txt")
-        return cls(path, [*map(_identity, filter(None, [*own, project]))])
+        return cls(path, [*map(file_identity, filter(None, [*own, project]))])
 
     def _header(self, content: bytes) -> bytes:
         return f"{crc32(content)} {self._stamp}\n".encode()
@@ -74,7 +76,7 @@ def stored_form(root: str, home: str) -> Form | None:
     return (not any(layer_files(root, home)) and FormFile().read()) or FormFile.cached(root, home).read()
 
 
-def _identity(path: str) -> object:
+def file_identity(path: str) -> object:
     try:
         found = os.stat(path)
     except OSError:

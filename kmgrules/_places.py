@@ -32,22 +32,33 @@ def _nearest(folder: str, *names: str) -> str:
 
 def main_worktree(root: str) -> str:
     """The folder that all of a repository's worktrees have in common."""
-
-    def led_to(folder: str, name: str) -> str:
-        with open(os.path.join(folder, name), encoding="utf-8") as file:
-            return os.path.realpath(os.path.join(folder, file.read(5000).removeprefix("gitdir:").strip()))
-
     try:
         if not os.path.isfile(os.path.join(root, ".git")):
             return root
-        own = led_to(root, ".git")
-        common = led_to(own, "commondir")
+        own = _led_to(root, ".git")
+        common = _led_to(own, "commondir")
     except (OSError, ValueError):
         return root
     # An archive can hold a `.git` file that points anywhere.
     if os.path.dirname(os.path.dirname(own)) != common:
         return root
     return os.path.dirname(common) if os.path.basename(common) == ".git" else common
+
+
+def current_branch(root: str) -> str:
+    """Empty if it cannot be told."""
+    folder = os.path.join(root, ".git")
+    try:
+        folder = _led_to(root, ".git") if os.path.isfile(folder) else folder
+        with open(os.path.join(folder, "HEAD"), encoding="utf-8") as file:
+            return file.read(500).partition("refs/heads/")[2].strip()
+    except (OSError, ValueError):
+        return ""
+
+
+def _led_to(folder: str, name: str) -> str:
+    with open(os.path.join(folder, name), encoding="utf-8") as file:
+        return os.path.realpath(os.path.join(folder, file.read(5000).removeprefix("gitdir:").strip()))
 
 
 def layer_files(root: str, home: str) -> tuple[list[str], str | None]:

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from kmgrules._hosts.settings import commands_in
+from kmgrules._workspace.settings import commands_in
 
 SETTINGS = {
     "claude": ".claude/settings.json",

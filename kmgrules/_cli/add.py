@@ -42,6 +42,8 @@ def add(
             say(desk.save(draft, say))
         finally:
             warn(*desk.take_notices())
+        if draft.is_rule(site.policy) and (stops := saving.would_stop(draft, site)):
+            say(site.policy.say("add-may-enforce", stops=stops))
         return
     say(present(draft, site).render())
     planned = saving.plan(draft, Do.SAVE, site)

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Exit, Option, Typer
 
 from kmgrules import __version__
-from kmgrules._cli import add, change, check, doctor, evolve, install, listing, policy, review, scan, undo
+from kmgrules._cli import add, change, check, doctor, enforce, evolve, install, listing, policy, review, scan, undo
 from kmgrules._cli.terminal import say, warn
 from kmgrules._errors import KmgrulesError
 
@@ -16,7 +16,7 @@ app.command()(check.check)
 app.command()(add.add)
 app.command()(review.review)
 app.command("list")(listing.list_rules)
-_RULES = (change.edit, change.remove, change.move, undo.undo, evolve.evolve, scan.scan)
+_RULES = (change.edit, change.remove, change.move, enforce.enforce, undo.undo, evolve.evolve, scan.scan)
 for command in (*_RULES, install.install, install.uninstall, doctor.doctor):
     app.command()(command)
 app.command()(install.hook)

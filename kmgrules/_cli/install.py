@@ -13,10 +13,12 @@ from typer import Argument, BadParameter, Option
 from kmgrules._cli.terminal import DryRun, has_terminal, say, site_despite_policy, warn
 from kmgrules._cli.writing import write
 from kmgrules._conversation import linking
+from kmgrules._enforce.book import CheckBook
+from kmgrules._enforce.registering import tool_events
 from kmgrules._errors import InputError, KmgrulesError
-from kmgrules._hosts import settings
 from kmgrules._policy.choices import Level
 from kmgrules._policy.schema.hosts import Host
+from kmgrules._workspace import settings
 from kmgrules._workspace.hosts import host_named, moved
 from kmgrules._workspace.site import Site
 from kmgrules._workspace.state import State
@@ -77,7 +79,9 @@ def install(host: HostName, for_user: ForUser = False, dry_run: DryRun = False, 
     if row.servers and not find_spec("mcp"):
         warn(site.policy.say("needs-mcp"))
     try:
-        is_changed = _change(site, file, lambda old: settings.installed(old, row), dry_run=dry_run)
+        is_changed = _change(
+            site, file, lambda old: settings.installed(old, row, tool_events(row, CheckBook(site))), dry_run=dry_run
+        )
     except InputError as error:
         say(site.policy.say("install-by-hand", file=file, snippet=settings.snippet(row)))
         if not row.servers:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from kmgrules._cli.terminal import ask, is_yes, say, warn
+from kmgrules._enforce.registering import register
 from kmgrules._errors import KmgrulesError
 from kmgrules._workspace.journal import Journal
 from kmgrules._workspace.site import Site
@@ -24,6 +25,7 @@ def write(site: Site, summary: str, stage: Callable[[Edits], None], *, yes: bool
         return False
     with (state := State(site)).locked():
         journal = Journal(state)
-        edits.commit(journal, journal.begin(summary, ""))
+        if any(file.endswith(".toml") for file in edits.commit(journal, journal.begin(summary, ""))):
+            state.notices += register(site)
     warn(*state.notices)
     return True

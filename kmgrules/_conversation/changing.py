@@ -5,6 +5,8 @@ from textwrap import dedent
 
 from kmgrules._conversation import filing
 from kmgrules._draft.draft import Draft
+from kmgrules._enforce.book import CheckBook
+from kmgrules._enforce.switching import carry, switch_off
 from kmgrules._errors import InputError, WriteError
 from kmgrules._rulebook.rulebook import Rulebook, SavedRule
 from kmgrules._workspace.markdown import split_lines
@@ -30,6 +32,7 @@ def edit(saved: SavedRule, text: str, rulebook: Rulebook, edits: Edits) -> None:
             opening += label[0]
         comments = "".join(_COMMENT.findall(" ".join(old)))
         edits.open(one.file).replace(one.rule.start, one.rule.own_end, [opening + inert(text) + comments])
+    carry([(saved, inert(text), saved.file)], CheckBook(rulebook.site), edits)
 
 
 def remove(saved: SavedRule, rulebook: Rulebook, edits: Edits) -> None:
@@ -37,6 +40,11 @@ def remove(saved: SavedRule, rulebook: Rulebook, edits: Edits) -> None:
     for one in leaving:
         _lines(one, edits)
     filing.take_out(leaving, edits)
+    book = CheckBook(rulebook.site)
+    switch_off(
+        (check for one in _with_nested(saved, rulebook) if not _has_twin(one, rulebook) for check in book.of(one)),
+        edits,
+    )
 
 
 def move(saved: SavedRule, draft: Draft, rulebook: Rulebook, edits: Edits) -> None:
@@ -55,6 +63,7 @@ def move(saved: SavedRule, draft: Draft, rulebook: Rulebook, edits: Edits) -> No
     for entry in leaving:
         _put(entry, triggers_file, entry.rule.section, edits)
     filing.take_out([saved, *leaving], edits)
+    carry([(one, one.rule.text, draft.file) for one in _with_nested(saved, rulebook)], CheckBook(rulebook.site), edits)
 
 
 def _put(saved: SavedRule, file: str, section: str, edits: Edits) -> None:
@@ -81,8 +90,11 @@ def _with_nested(saved: SavedRule, rulebook: Rulebook) -> list[SavedRule]:
 
 def _own_triggers(saved: SavedRule, rulebook: Rulebook) -> list[SavedRule]:
     """An entry stays while another rule with the same words needs it."""
-    has_twin = any(one is not saved and one.rule.text == saved.rule.text for one in rulebook.statements)
-    return [] if has_twin else rulebook.triggers_of(saved)
+    return [] if _has_twin(saved, rulebook) else rulebook.triggers_of(saved)
+
+
+def _has_twin(saved: SavedRule, rulebook: Rulebook) -> bool:
+    return any(one is not saved and one.rule.text == saved.rule.text for one in rulebook.statements)
 
 
 def _lines(saved: SavedRule, edits: Edits) -> list[str]:

@@ -37,7 +37,7 @@ def is_second_delivery(prompt: str, offers: Iterable[Offer]) -> bool:
 
 def counts(text: str, draft: Draft, move: Move, channel: Channel, site: Site) -> bool:
     """It only matters if the reply would write."""
-    if move.do in (Do.ASK, Do.ASK_AGAIN, Do.DECLINE, Do.GIVE_UP, Do.KEEP, Do.NO_TRIGGER):
+    if move.do in (Do.ASK, Do.ASK_AGAIN, Do.DECLINE, Do.GIVE_UP, Do.KEEP, Do.NO_CHECK, Do.NO_TRIGGER):
         return True
     policy, model, previous = site.policy, site.policy.model, channel.previous
     answer = read_reply(text, policy)

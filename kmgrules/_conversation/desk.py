@@ -15,7 +15,7 @@ from kmgrules._conversation.status import Status
 from kmgrules._draft.draft import Draft
 from kmgrules._draft.pipeline import read
 from kmgrules._draft.placing import given
-from kmgrules._draft.questions import COMPLETE, OnlyWhen, WhichReferent
+from kmgrules._draft.questions import COMPLETE, Enforce, OnlyWhen, WhichReferent
 from kmgrules._draft.replies import Answer, read_reply, rule_to_forget
 from kmgrules._draft.wording import as_sentence
 from kmgrules._errors import KmgrulesError, WriteError, check_message
@@ -120,6 +120,12 @@ class Desk:
         policy, marks = self.site.policy, self._marks
         if marks.asked.is_fresh(short_key(text)):
             return Outcome()
+        if (
+            len(text) <= LONGEST_LEAD
+            and len(policy.reader.split(text)) == 1
+            and policy.occurs(policy.model.consent.allows, text)
+        ):
+            return self._allow_once()
         lines = agent.proposals(channel.previous, policy) if marks.asked.take() else []  # no stop event read them
         drafts, has_doubt = self._read(text, [channel.previous] * bool(channel.previous))
         drafts = [one for one in drafts if not one.unasked or any(other.kind is Kind.RULE for other in drafts)]
@@ -145,6 +151,13 @@ class Desk:
             else outcome
         )
 
+    def _allow_once(self) -> Outcome:
+        if key := self._marks.stopped.read():
+            self._marks.allowed.set(key)
+            self._marks.stopped.take()
+        is_allowed = key or self._marks.allowed.is_fresh(self._marks.allowed.read()[:16])  # as on a second delivery
+        return evolve(_saying(self.site.policy.say("allowed-once" if is_allowed else "nothing-stopped")), is_reply=True)
+
     def _take_prompt(self, text: str, drafts: list[Draft], lines: list[str], channel: Channel) -> Outcome:
         with self._sitting(prompt := f"{short_key(self._name)} {short_key(text)} {channel.delivery}") as sitting:
             if consent.is_second_delivery(prompt, sitting.offers.by_key.values()):
@@ -160,7 +173,7 @@ class Desk:
         unsure = [offer for offer, move in moves if not consent.counts(text, offer.draft, move, channel, self.site)]
         if any(move.is_reworded for _, move in moves) and unsure:
             moves, unsure = [(offer, move._replace(do=Do.ASK)) for offer, move in moves], []
-        if any(not (offer.is_unspoken or isinstance(offer.draft.question, OnlyWhen)) for offer in unsure):
+        if any(not (offer.is_unspoken or isinstance(offer.draft.question, OnlyWhen | Enforce)) for offer in unsure):
             return _saying(self.site.policy.say("forget-unsure" if unsure[0].is_removal else "hook-unsure", reply=text))
         if not (is_reply := not unsure and sitting.act(moves)):
             self._move_on(sitting, text, drafts, is_for_us and not sitting.waiting)
@@ -235,6 +248,7 @@ class Desk:
         return self.site.policy.say("undo-skipped", summary=summary)
 
     def undo(self, is_approved: Callable[[str], bool]) -> str:
+        from kmgrules._enforce.registering import register
         from kmgrules._workspace.journal import Journal  # with the Markdown parser, too slow for a hook
         from kmgrules._workspace.reversal import reverse
 
@@ -249,6 +263,8 @@ class Desk:
             if journal.last() != record:
                 raise KmgrulesError(say("undo-overtaken"))
             report, earlier = reverse(record, journal, self.site), journal.last()
+            if any(change.path.endswith(".toml") for change in record.changes):
+                report += register(self.site)
             if offer := sitting.offers.by_key.get(record.offer):
                 is_still_saved = earlier and earlier.offer == record.offer  # only its trigger entry went
                 offer.status = offer.status if is_still_saved else Status.DECLINED

@@ -12,6 +12,7 @@ from kmgrules._draft.draft import Draft
 from kmgrules._draft.placing import given, place, retarget, with_referent
 from kmgrules._draft.questions import (
     Conflict,
+    Enforce,
     Forget,
     OnlyWhen,
     Plain,
@@ -43,6 +44,8 @@ class Do(Enum):
     DECLINE = auto()
     GIVE_UP = auto()
     KEEP = auto()
+    ENFORCE = auto()
+    NO_CHECK = auto()
 
 
 class Move(NamedTuple):
@@ -61,6 +64,12 @@ def next_move(draft: Draft, text: str, answer: Answer | None, site: Site, is_sur
         case Forget():  # "save rule" must never remove one
             is_yes = answer and answer.is_bare and action is Action.ACCEPT
             return Move(Do.SAVE, draft) if is_yes or policy.occurs(policy.model.consent.removes, text) else None
+        case OnlyWhen() | Enforce() if policy.occurs(policy.model.consent.enforces, text):
+            return Move(Do.ENFORCE, draft)
+        case Enforce() if answer and (answer.is_bare or action is Action.DECLINE):
+            return Move(Do.ENFORCE if action is Action.ACCEPT else Do.NO_CHECK, draft)
+        case Enforce():
+            return None
         case OnlyWhen():
             return _on_when(draft, text, action, policy, is_surely_a_reply)
         case _ if answer and answer.wording:

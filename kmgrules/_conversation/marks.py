@@ -17,7 +17,7 @@ class Mark:
 
     def set(self, content: str = "") -> None:
         make_private_folder(os.path.dirname(self._path))
-        with open(self._path, "w", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+        with open(self._path, "w", encoding="utf-8", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
             file.write(content)
 
     def take(self) -> bool:
@@ -28,10 +28,16 @@ class Mark:
             return False
         return True
 
-    def is_fresh(self, content: str) -> bool:
+    def read(self) -> str:
         try:
-            with open(self._path) as file:
-                return file.read() == content and time.time() - os.path.getmtime(self._path) < SAME_DELIVERY
+            with open(self._path, encoding="utf-8", errors="replace") as file:
+                return file.read()
+        except OSError:
+            return ""
+
+    def is_fresh(self, content: str, seconds: float = SAME_DELIVERY) -> bool:
+        try:
+            return self.read() == content and time.time() - os.path.getmtime(self._path) < seconds
         except OSError:
             return False
 
@@ -41,3 +47,6 @@ class Marks:
         folder, key = project_state(root, home), short_key(conversation)
         self.waiting = Mark(os.path.join(folder, f"waiting-{key}"))  # for the person's answer
         self.asked = Mark(os.path.join(folder, f"asked-{key}"))  # for the agent's line
+        self.done = Mark(os.path.join(folder, f"done-{key}"))  # the needed commands that have run since the last edit
+        self.stopped = Mark(os.path.join(folder, f"stopped-{key}"))  # a key of the last action that a check stopped
+        self.allowed = Mark(os.path.join(folder, f"allowed-{key}"))  # the same, once the person has let it through

@@ -12,7 +12,7 @@ from kmgrules._vocabulary import Kind, Scope
 
 _LISTING = (questions.WhichPlatform, questions.WhichPlatformFile, questions.WhichSubfile, questions.WhichReferent)
 _MAKERS: dict[Ask, Any] = {kind.ask: kind for kind in (*_LISTING, questions.Conflict)}
-_WITH_ONE: dict[Ask, Any] = {kind.ask: kind for kind in (questions.OnlyWhen, questions.Forget)}
+_WITH_ONE: dict[Ask, Any] = {kind.ask: kind for kind in (questions.OnlyWhen, questions.Forget, questions.Enforce)}
 
 
 @frozen(kw_only=True)

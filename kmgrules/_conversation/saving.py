@@ -9,6 +9,11 @@ from kmgrules._conversation.dialogue import Do
 from kmgrules._draft.draft import Draft
 from kmgrules._draft.questions import Conflict, Forget, OnlyWhen
 from kmgrules._draft.suggestion import labels
+from kmgrules._enforce.book import CheckBook
+from kmgrules._enforce.deriving import derive
+from kmgrules._enforce.notation import described
+from kmgrules._enforce.registering import register
+from kmgrules._enforce.switching import switch_on
 from kmgrules._places import short_key
 from kmgrules._rulebook.caps import why_not_indexed, why_not_loaded
 from kmgrules._rulebook.rulebook import Rulebook
@@ -86,3 +91,16 @@ def not_loading(draft: Draft, site: Site) -> list[str]:
     if index := draft.target(site.policy).index:
         return [*why_not_indexed(f"{folder}/{index}", name, site.fresh())]
     return [*why_not_loaded(file, inert(draft.text), site.fresh())] if draft.is_rule(site.policy) else []
+
+
+def would_stop(draft: Draft, site: Site) -> str:
+    return "; ".join(described(written, site.policy) for written in derive(inert(draft.text), site.policy))
+
+
+def enforce(draft: Draft, site: Site, state: State, offer: str) -> tuple[list[str], list[str]]:
+    """Under the lock. Returns the files written, and what else the person needs to know."""
+    edits, book, journal = Edits(site), CheckBook(site), Journal(state)
+    rules = Rulebook(site, draft.file or "").statements
+    switch_on((one for one in rules if (one.file, one.rule.text) == (draft.file, inert(draft.text))), book, edits)
+    written = edits.commit(journal, journal.begin(site.policy.say("summary-enforce", text=draft.text), offer))
+    return written, [*register(site)]

@@ -9,7 +9,7 @@ from kmgrules._conversation.dialogue import Do, Move, next_move
 from kmgrules._conversation.offers import REMOVAL, RESTATED, Offer, Offers, key_of, storable
 from kmgrules._conversation.status import Status
 from kmgrules._draft.draft import Draft
-from kmgrules._draft.questions import Conflict, Forget, OnlyWhen
+from kmgrules._draft.questions import Conflict, Enforce, Forget, OnlyWhen
 from kmgrules._draft.replies import Answer, read_reply
 from kmgrules._draft.suggestion import Suggestion, labels, present, prompt_for
 from kmgrules._draft.wording import situation
@@ -23,6 +23,7 @@ from kmgrules._workspace.state import State
 
 LONGEST_LEAD = 100
 _MOST_LINES = 1000  # of one file, while the person waits for an offer
+_LEAVE_IT = {Do.NO_TRIGGER: "no-trigger", Do.KEEP: "rule-kept", Do.NO_CHECK: "no-check"}
 Moves = list[tuple[Offer, Move]]
 
 
@@ -172,12 +173,12 @@ class Sitting:
             elif move.do in (Do.DECLINE, Do.GIVE_UP):
                 offer.status = Status.DECLINED
                 self.say("declined" if move.do is Do.DECLINE else "nothing-to-capture")
-            elif move.do in (Do.NO_TRIGGER, Do.KEEP):
-                self.say("no-trigger" if move.do is Do.NO_TRIGGER else "rule-kept")
+            elif move.do in _LEAVE_IT:
+                self.say(_LEAVE_IT[move.do])
             else:
                 try:
                     with self._state.locked():
-                        self._save(offer, move)
+                        (self._enforce if move.do is Do.ENFORCE else self._save)(offer, move)
                 except KmgrulesError as error:
                     # It stays answerable, so that the person can name another place.
                     self._has_failed, offer.waiting_in = True, self._name
@@ -207,8 +208,24 @@ class Sitting:
         elif move.do is not Do.SAVE_TRIGGER:
             self._saved.append(offer.draft.text)
             self._said += [f'"{offer.draft.text}"'] * move.is_reworded
-            if offer.draft.is_rule(self._policy) and (phase := situation(offer.draft.text, self._policy)):
-                self.ask(offer, evolve(offer.draft, question=OnlyWhen(phase)))
+            if offer.draft.is_rule(self._policy):
+                self._follow_up(offer, saving.would_stop(offer.draft, self._site))
+
+    def _follow_up(self, offer: Offer, stops: str) -> None:
+        """One question at most. "enforce" answers either."""
+        if phase := situation(offer.draft.text, self._policy):
+            self._said += [self._policy.say("may-enforce", stops=stops)] * bool(stops)
+        if phase or stops:
+            self.ask(offer, evolve(offer.draft, question=OnlyWhen(phase) if phase else Enforce(stops)))
+
+    def _enforce(self, offer: Offer, move: Move) -> None:
+        from kmgrules._conversation import saving
+
+        written, notes = saving.enforce(move.draft, self._site.fresh(), self._state, offer.key)
+        self.written += written
+        self._diagnostics += notes
+        offer.draft = evolve(move.draft, question=None)
+        self.say("enforced" if written else "enforce-nothing", file="".join(written[-1:]))
 
     def save_unasked(self, draft: Draft, show: Callable[[str], None]) -> str:
         """A duplicate is skipped, and a contradiction refused."""

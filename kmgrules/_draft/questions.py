@@ -58,5 +58,15 @@ class Forget:
     rule: str  # its id
 
 
-Question = Plain | WhichPlatform | WhichPlatformFile | WhichSubfile | WhichReferent | Conflict | OnlyWhen | Forget
+@frozen
+class Enforce:
+    """The draft has been saved, and a machine could check it."""
+
+    ask = Ask.ENFORCE
+    stops: str
+
+
+Question = (
+    Plain | WhichPlatform | WhichPlatformFile | WhichSubfile | WhichReferent | Conflict | OnlyWhen | Forget | Enforce
+)
 COMPLETE = Plain(Ask.COMPLETE)

@@ -8,6 +8,7 @@ from kmgrules._draft.draft import Draft
 from kmgrules._draft.placing import is_for_a_folder
 from kmgrules._draft.questions import (
     Conflict,
+    Enforce,
     Forget,
     OnlyWhen,
     Plain,
@@ -103,7 +104,7 @@ def present(draft: Draft, site: Site) -> Suggestion:
 
 def prompt_for(draft: Draft, site: Site) -> str:
     """After a suggestion has been seen and approved, only its question is shown."""
-    is_follow_up = isinstance(draft.question, OnlyWhen | Conflict | Forget | WhichPlatformFile)
+    is_follow_up = isinstance(draft.question, OnlyWhen | Conflict | Forget | Enforce | WhichPlatformFile)
     return (is_follow_up and question_text(draft, site)) or present(draft, site).render()
 
 
@@ -121,6 +122,8 @@ def question_text(draft: Draft, site: Site) -> str | None:
             return say("ask-words")
         case OnlyWhen(situation):
             return say("ask-when", situation=situation)
+        case Enforce(stops):
+            return say("ask-enforce", stops=stops)
         case Forget():
             return say("ask-forget", file=draft.file, text=draft.text)
         case WhichPlatformFile(platforms):

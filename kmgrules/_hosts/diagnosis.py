@@ -11,8 +11,9 @@ from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
+from kmgrules._enforce.book import CheckBook
+from kmgrules._enforce.registering import tool_events
 from kmgrules._errors import KmgrulesError
-from kmgrules._hosts import settings
 from kmgrules._hosts.faults import log_file
 from kmgrules._hosts.start import starting_context
 from kmgrules._jsonpath import value_at
@@ -24,7 +25,7 @@ from kmgrules._rulebook.reach import Reach
 from kmgrules._rulebook.rulebook import Rulebook
 from kmgrules._rulebook.scopes import declared_paths
 from kmgrules._rulebook.tidiness import Tidiness
-from kmgrules._workspace import git
+from kmgrules._workspace import git, settings
 from kmgrules._workspace.hosts import moved
 from kmgrules._workspace.markdown import front_matter_end, split_lines
 from kmgrules._workspace.site import Site
@@ -33,7 +34,7 @@ from kmgrules._workspace.site import Site
 class Doctor:
     def __init__(self, site: Site) -> None:
         self._site, self._workspace, self._model = site, site.workspace, site.policy.model
-        self._rulebook = Rulebook(site)
+        self._rulebook, self._checks = Rulebook(site), CheckBook(site)
         self._inventory, self._finding = self._rulebook.inventory, partial(finding, site.policy)
 
     def examine(self, policy_problems: Iterable[str]) -> dict[str, list[Finding]]:
@@ -92,7 +93,7 @@ class Doctor:
             for event in data["hooks"]
             if any(settings.commands_in(data["hooks"][event]))
         }
-        missing = [event for event in host.events if event.lower() not in events]
+        missing = [event for event in (*host.events, *tool_events(host, self._checks)) if event.lower() not in events]
         tried = self._try(command, key)
         return self._finding("old-hook", events=", ".join(missing), host=key) if missing and not tried.fix else tried
 
@@ -196,6 +197,7 @@ class Doctor:
                 elif not git.is_ignored(target.file, workspace):
                     yield self._finding("not-ignored", file=target.file)
         yield from Tidiness(self._rulebook).findings()
+        yield from self._checks.findings()
         yield from (self._finding("unreadable", cause=line) for line in dict.fromkeys(self._inventory.skipped))
         if os.path.exists(log := log_file(str(workspace.home))):
             yield self._finding("log", file=log)

@@ -59,6 +59,10 @@ def _answer(arguments: list[str], home: str) -> str:
     root = project_root(folder or ".", home, given)
     if not arguments and (form := stored_form(root, home)):
         payload = Payload(data, form)
+        if payload.is_tool:
+            from kmgrules._hosts.tool import on_tool
+
+            return on_tool(payload, form, folder or ".", root, home)
         marks = Marks(root, home, payload.conversation)
         if (context := _quick_context(payload, form, marks)) is not None:
             return payload.answer(context=context)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 class Payload:
     def __init__(self, data: Mapping[str, Any], form: Form) -> None:
         hooks, formats = json.loads(form["protocol"])
-        self._data = data
+        self._data, self.hooks = data, hooks
         self.format = next(row for row in formats if any(map(self.fits, row["when"])))
         self.prompt, self.conversation = self.text(*hooks["prompt"]), self.text(*hooks["conversation"])
         self.delivery = self.text(*hooks["delivery"])
@@ -29,6 +29,8 @@ class Payload:
             hooks["prompt_events"][0] if has_prompt else hooks["start_events"][0] * ("source" in data)
         )
         self.is_start = self.event in hooks["start_events"]
+        self.is_before_tool = self.event in hooks["before_tool_events"]
+        self.is_tool = self.is_before_tool or self.event in hooks["after_tool_events"]
         is_main = not any(map(self.fits, hooks["not_typed"]))
         self.is_typed_prompt = is_main and self.event in hooks["prompt_events"]
         self.is_stop = is_main and self.event in hooks["stop_events"]
@@ -41,6 +43,14 @@ class Payload:
 
     def text(self, *keys: str) -> str:
         return next((value for value in map(self._value, keys) if value and isinstance(value, str)), "")
+
+    def first(self, *keys: str) -> Any:
+        return next((value for value in map(self._value, keys) if value is not None), None)
+
+    def stop(self, action: str, message: str, reason: str) -> str:
+        """The answer that keeps a tool call from running."""
+        values = {"message": message, "reason": reason, "event": self.event}
+        return json.dumps(_filled(json.loads(self.format[action]), values, is_last=True))
 
     def fits(self, tests: str) -> bool:
         return all(map(self._passes, tests.split()))

@@ -19,6 +19,10 @@ def respond(data: dict[str, Any], arguments: list[str], folder: str, root: str, 
     faults += [InputError(policy.say("hook-arguments", arguments=" ".join(arguments)))] if arguments else []
     faults += map(InputError, policy.notices)
     payload, message, context = Payload(data, policy.form), "", ""
+    if payload.is_tool:
+        from kmgrules._hosts.tool import on_tool
+
+        return on_tool(payload, policy.form, folder, root, home)
     try:
         message, context = _handle(payload, Site(policy, Workspace(folder, home, root)))
     except (KmgrulesError, OSError) as error:

@@ -46,6 +46,17 @@ class TeamTarget(StrEnum):
     PLATFORM = "platform-specific"
 
 
+class Stance(StrEnum):
+    """What a sentence says of the things that it names."""
+
+    FORBIDS = "forbids"
+    REJECTS = "rejects"  # in favour of something that it has named before
+    CHOOSES = "chooses"  # and so rules out what stands in for them
+    ASKS = "asks"
+    GENERATED = "generated"
+    GATES = "gates"  # they must wait for the commands that it names
+
+
 class Ask(StrEnum):
     COMPLETE = "complete"
     SCOPE = "scope"
@@ -57,6 +68,7 @@ class Ask(StrEnum):
     TYPE = "type"
     CONFLICT = "conflict"
     FORGET = "forget"
+    ENFORCE = "enforce"
     WHEN = "when"
 
 

@@ -48,7 +48,15 @@ def compile_model(model: Model, origins: Mapping[str, str], ignored: list[str]) 
     build = SieveBuilder(spelling, frequency, filler, breaks).build
     sieves = {
         "trigger sieve": build(steps[number] if model.trigger[name].enabled else None for name, _, number in options),
-        "reply sieve": build([steps[compiler.any_of((*model.consent.late.trees, *model.consent.forget.trees))]]),
+        "reply sieve": build(
+            [
+                steps[
+                    compiler.any_of(
+                        (*model.consent.late.trees, *model.consent.forget.trees, *model.consent.allows.trees)
+                    )
+                ]
+            ]
+        ),
         "modifier sieve": build(steps[compiler.any_of(rule.match.trees)] for rule in modifiers(model).values()),
     }
     deciding = (model.trigger, model.guard, model.evidence, model.route, model.capture_route, model.layout)

@@ -12,14 +12,19 @@ from kmgrules._workspace.rulefile import is_introduction
 
 def reading(saved: SavedRule, policy: Compiled) -> Parsed | None:
     """What a line asks by itself. None if it only introduces other lines, or holds only in some case."""
+    text = in_own_words(saved, policy)
+    return Parsed(text, policy) if text and not is_introduction(text) else None
+
+
+def in_own_words(saved: SavedRule, policy: Compiled) -> str:
+    """With the "never" of a heading such as "Don't". Empty if its lead-in limits it to some case."""
     rule, words = saved.rule, policy.model.comparison
-    if is_introduction(rule.text) or policy.occurs(words.narrowing_lead, rule.lead_in):
-        return None
-    parsed = Parsed(rule.text, policy)
+    if policy.occurs(words.narrowing_lead, rule.lead_in):
+        return ""
     if policy.occurs(words.negating_lead, rule.lead_in) or rule.text.lstrip("*_ ").startswith(words.negating_signs):
-        is_negative = any(one.forbids for one in parsed.directives)
-        return parsed if is_negative else Parsed(f"{words.negation} {rule.text}", policy)
-    return parsed
+        is_negative = any(one.forbids for one in Parsed(rule.text, policy).directives)
+        return rule.text if is_negative else f"{words.negation} {rule.text}"
+    return rule.text
 
 
 def in_setting(relation: Relation, paths: tuple[str, ...], old: SavedRule, policy: Compiled) -> Relation:

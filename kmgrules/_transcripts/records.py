@@ -46,6 +46,11 @@ def _text_of(content: Any) -> str:
     return content if isinstance(content, str) else ""
 
 
+def folder_in(record: Any) -> str:
+    folders = (value_at(record, key) for key in _FOLDER_KEYS)
+    return next((one for one in folders if one and isinstance(one, str)), "")
+
+
 class RecordReader:
     def __init__(self, rules: Typed) -> None:
         self._rules, self._recent = rules, Recent()
@@ -53,8 +58,7 @@ class RecordReader:
         self._is_scripted, self._folder = False, ""
 
     def turns(self, record: dict[str, Any]) -> Iterator[RawTurn]:
-        folders = (value_at(record, key) for key in _FOLDER_KEYS)
-        self._folder = next((one for one in folders if one and isinstance(one, str)), self._folder)
+        self._folder = folder_in(record) or self._folder
         listed = value_at(record, "$set.messages") or record.get("messages")
         for message in listed if isinstance(listed, list) else [record]:
             if isinstance(message, dict) and not self._is_scripted:

@@ -6,7 +6,8 @@ import io
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TextIO
 
 from kmgrules._errors import MAX_MESSAGE_BYTES, InputError
@@ -33,6 +34,21 @@ class Transcript:
         self.bad_lines = self.undecoded_lines = self.bytes_read = 0
 
     def __iter__(self) -> Iterator[RawTurn]:
+        with self._opened() as (file, is_markdown, records, tell):
+            for turn in self._specstory(file) if is_markdown else self._json(records):
+                self.bytes_read = tell()
+                if text := typed_text(turn.text, self._rules) if turn.is_user else turn.text[-_AGENT_TAIL:]:
+                    yield turn._replace(text=text)
+
+    def records(self) -> Iterator[Any]:
+        """As they are stored. A Markdown export has none."""
+        with self._opened() as (_, is_markdown, records, tell):
+            for record in () if is_markdown else records:
+                self.bytes_read = tell()
+                yield record
+
+    @contextmanager
+    def _opened(self) -> Iterator[tuple[TextIO, bool, Iterator[Any], Callable[[], int]]]:
         if not os.path.isfile(self._path):
             raise InputError(f"{self._path}: is not a file")
         with open(self._path, "rb") as raw:
@@ -47,15 +63,7 @@ class Transcript:
                 raw.seek(max(raw.tell(), (os.path.getsize(self._path) - _FILE_TAIL) & ~3))
             errors = "surrogateescape" if encoding.codec == "utf-8" else "replace"
             file = io.TextIOWrapper(raw, encoding.codec, errors, newline="\n")
-            turns = (
-                self._specstory(file)
-                if is_markdown
-                else self._json(self._messages(file) if is_document else self._records(file))
-            )
-            for turn in turns:
-                self.bytes_read = raw.tell()
-                if text := typed_text(turn.text, self._rules) if turn.is_user else turn.text[-_AGENT_TAIL:]:
-                    yield turn._replace(text=text)
+            yield file, is_markdown, self._messages(file) if is_document else self._records(file), raw.tell
 
     def _lines(self, file: TextIO) -> Iterator[str]:
         while line := file.readline(_LONGEST_RECORD):

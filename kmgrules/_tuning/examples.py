@@ -16,6 +16,7 @@ from kmgrules._policy.references import lists_behind, parsed_parts
 from kmgrules._policy.schema import Model
 from kmgrules._policy.schema.detection import Example, Examples
 from kmgrules._policy.values import Condition
+from kmgrules._tuning.enforcement import failures
 
 _Failure = tuple[str, str]
 _NO_FILES = frozenset[str]()  # examples must give the same result wherever they are run
@@ -23,7 +24,7 @@ _NO_FILES = frozenset[str]()  # examples must give the same result wherever they
 
 def check(policy: Compiled) -> list[str]:
     """One line for each failure; none if the policy is sound."""
-    found = [*_detection(policy), *_classification(policy), *_unused(policy), *_unreachable(policy)]
+    found = [*_detection(policy), *_classification(policy), *failures(policy), *_unused(policy), *_unreachable(policy)]
     return [*(f"{policy.origins[rule]}: {rule}: {text}" for rule, text in found), *unexercised(policy, built_in=True)]
 
 

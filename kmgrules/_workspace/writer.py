@@ -39,6 +39,9 @@ class Edits:
             self._documents[key] = document
         return self._documents[key]
 
+    def is_open(self, shown: str) -> bool:
+        return any(document.shown == shown for document in self._documents.values())
+
     def set_aside(self, shown: str, new_name: str) -> None:
         """Keep a file's bytes, whatever they are, under another name."""
         path = real_path(shown, self.workspace, self.policy)

@@ -13,6 +13,7 @@ from kmgrules._policy.schema.base import Texts
 from kmgrules._policy.schema.conversation import Agent, Consent, Reply
 from kmgrules._policy.schema.detection import Detection, Evidence, Guard, Mask, Shape, Signal, Trigger
 from kmgrules._policy.schema.drafting import Defaults, Layout, Platform, Rewrite, Route, Subfile, Target, Wording
+from kmgrules._policy.schema.enforcing import Enforcing, Meaning, Program, Reading
 from kmgrules._policy.schema.evolve import Patches
 from kmgrules._policy.schema.files import Files, Generator, NewFile, Secrets, Tidiness
 from kmgrules._policy.schema.hosts import HookFormat, Hooks, Host, Typed
@@ -62,6 +63,10 @@ class Model:
     generator: Mapping[str, Generator]
     secrets: Secrets
     tidiness: Tidiness
+    enforcing: Enforcing
+    reading: Mapping[str, Reading]
+    meaning: Mapping[str, Meaning]
+    program: Mapping[str, Program]
     patches: Patches
     skill: Mapping[str, Pattern]
     category: Mapping[str, Pattern]

@@ -29,6 +29,8 @@ class Consent:
     reword: Pattern
     forget: Pattern
     removes: Pattern
+    enforces: Pattern
+    allows: Pattern
 
 
 @frozen(kw_only=True, slots=False)

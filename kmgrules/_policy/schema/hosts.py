@@ -9,6 +9,11 @@ from kmgrules._policy.schema.base import Json, ProjectPath, Texts
 from kmgrules._policy.values import Condition
 
 _EMPTY = Json("{}")
+# Claude Code, Codex, Gemini CLI and Copilot each obey one half or both.
+_DENY = Json(
+    '{"decision": "block", "reason": "{reason}", "systemMessage": "{message}", "hookSpecificOutput": '
+    '{"hookEventName": "{event}", "permissionDecision": "deny", "permissionDecisionReason": "{reason}"}}'
+)
 
 
 @frozen(kw_only=True, slots=False)
@@ -22,6 +27,18 @@ class Hooks:
     stop_events: Texts
     last_message: Texts
     not_typed: Texts
+    before_tool_events: Texts
+    after_tool_events: Texts
+    tool_name: Texts
+    tool_input: Texts
+    tool_result: Texts
+    tool_call: Texts
+    failures: Texts
+    shell_tools: Texts
+    write_tools: Texts
+    command: Texts
+    folder: Texts
+    path: Texts
     hiding_entrypoints: Texts
 
 
@@ -30,6 +47,8 @@ class HookFormat:
     when: Texts
     output: tuple[Json, ...]
     idle: Json = _EMPTY
+    deny: Json = _DENY
+    ask: Json = _EMPTY  # where the host cannot ask, the call is denied until the person allows it once
     cap: int = 10_000
     loads_memory: bool = False
 
@@ -55,6 +74,7 @@ class Host:
     moved_by: str = ""
     moves_home: bool = False
     events: Texts = ()
+    tool_events: Texts = ()  # the first is before a tool
     servers: str = ""
     base: Json = _EMPTY
     entry: Json

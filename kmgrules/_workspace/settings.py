@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from kmgrules._errors import InputError
@@ -113,17 +113,30 @@ def _without_ours(entries: list[Any]) -> list[Any]:
     return kept
 
 
-def installed(settings: dict[str, Any], host: Host) -> dict[str, Any]:
+def installed(settings: dict[str, Any], host: Host, tool_events: Iterable[str] = ()) -> dict[str, Any]:
     result = {**settings, **{key: value for key, value in json.loads(host.base).items() if key not in settings}}
     if host.servers:
         servers = _part(settings, host.servers, dict)
         return {**result, host.servers: {**servers, _NAME: {**_part(servers, _NAME, dict), **_entry(host)}}}
     hooks = dict(_part(settings, "hooks", dict))
-    for event in host.events:
+    for event in (*host.events, *tool_events):
         entries = _part(hooks, event, list)
         if list(commands_in(entries)) != [hook_command()]:
             hooks[event] = [*_without_ours(entries), _entry(host)]
     return {**result, "hooks": hooks}
+
+
+def with_events(settings: dict[str, Any], host: Host, wanted: Iterable[str], unwanted: Iterable[str]) -> dict[str, Any]:
+    """New events get the command that is registered already."""
+    hooks = dict(_part(settings, "hooks", dict))
+    entry = json.loads(host.entry.replace('"{command}"', json.dumps(next(commands_in(hooks)))))
+    for event in (event for event in wanted if not any(commands_in(hooks.get(event)))):
+        hooks[event] = [*_part(hooks, event, list), entry]
+    for event in (event for event in unwanted if any(commands_in(hooks.get(event)))):
+        hooks[event] = _without_ours(_part(hooks, event, list))
+        if not hooks[event]:
+            del hooks[event]
+    return {**settings, "hooks": hooks}
 
 
 def uninstalled(settings: dict[str, Any], host: Host) -> dict[str, Any]:

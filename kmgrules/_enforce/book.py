@@ -1,0 +1,93 @@
+"""The stored checks, each with the rule in force that it belongs to."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from kmgrules._enforce import store
+from kmgrules._enforce.check import Check
+from kmgrules._enforce.deriving import derive
+from kmgrules._enforce.notation import Written, compiled, programs_of
+from kmgrules._errors import KmgrulesError
+from kmgrules._policy.policy import Compiled
+from kmgrules._rulebook.findings import Finding, finding
+from kmgrules._rulebook.inventory import Inventory
+from kmgrules._rulebook.relating import in_own_words
+from kmgrules._rulebook.rulebook import Rulebook, SavedRule
+from kmgrules._rulebook.sources import is_personal
+from kmgrules._rulebook.terms import wording_of
+from kmgrules._workspace.site import Site
+
+
+class Bound(NamedTuple):
+    stored: store.Stored
+    rule: SavedRule | None
+
+    @property
+    def is_in_force(self) -> bool:
+        return bool(self.rule or not self.stored.rule)
+
+    @property
+    def place(self) -> str:
+        return self.rule.place if self.rule else f"{self.stored.file}:{self.stored.start + 1}"
+
+
+def derived(saved: SavedRule, policy: Compiled) -> list[Written]:
+    """Under "Before committing:", an item that names a command is read with those words."""
+    lead, own = saved.rule.lead_in.strip("*_: "), derive(in_own_words(saved, policy), policy)
+    gated = derive(f"{lead}: {saved.rule.text}", policy) if lead and not own and len(lead.split()) < 9 else []
+    return own or [written for written in gated if written.needs and not derive(lead, policy)]
+
+
+def folder_of(rule_file: str, policy: Compiled) -> str:
+    """With a final slash, for a file that is in force only there."""
+    folder, _, name = rule_file.rpartition("/")
+    is_nested = folder and name in policy.model.files.nested and folder[0] != "." and not is_personal(rule_file)
+    return f"{folder}/" if is_nested else ""
+
+
+class CheckBook:
+    """A file or a check that cannot be read is left out, and named in `faults`."""
+
+    def __init__(self, site: Site) -> None:
+        self.site, self._policy, inventory = site, site.policy, Inventory(site)
+        self.faults, self.stored = inventory.skipped, list[store.Stored]()
+        for file, text in inventory.texts(inventory.matching(store.check_files(site))):
+            try:
+                self.stored += filter(self._compiles, store.read(text, file))
+            except KmgrulesError as error:
+                self.faults.append(str(error))
+        self.nested = [*dict.fromkeys(one.rule_file for one in self.stored if folder_of(one.rule_file, site.policy))]
+        self.rulebook = Rulebook(site, *self.nested)
+
+    def _compiles(self, stored: store.Stored) -> bool:
+        try:
+            compiled(stored.written, self._policy.derived(programs_of))
+        except KmgrulesError as error:
+            self.faults.append(f"{stored.file}:{stored.start + 1}: {error}")
+            return False
+        return True
+
+    @cached_property
+    def bound(self) -> list[Bound]:
+        rules: dict[tuple[str, str], SavedRule] = {}
+        for saved in self.rulebook.statements if self.stored else ():
+            rules.setdefault((wording_of(saved.rule.text), folder_of(saved.file, self._policy)), saved)
+        keys = ((wording_of(one.rule), folder_of(one.rule_file, self._policy)) for one in self.stored)
+        return [Bound(one, rules.get(key) if one.rule else None) for one, key in zip(self.stored, keys, strict=True)]
+
+    def of(self, saved: SavedRule) -> list[store.Stored]:
+        own = wording_of(saved.rule.text), folder_of(saved.file, self._policy)
+        return [one for one in self.stored if (wording_of(one.rule), folder_of(one.rule_file, self._policy)) == own]
+
+    def findings(self) -> Iterator[Finding]:
+        yield from (finding(self._policy, "unreadable", cause=fault) for fault in self.faults)
+        for bound in self.bound:
+            stored, check = bound.stored, Check(bound.stored.written.action, bound.stored.written, self._policy)
+            place = {"file": stored.file, "line": stored.start + 1}
+            if not bound.is_in_force:
+                yield finding(self._policy, "check-orphan", text=stored.rule, **place)
+            for example in (*stored.breaks, *stored.keeps):
+                if check.broken_by(example) != (example in stored.breaks):
+                    kind = "check-misses" if example in stored.breaks else "check-stops"
+                    yield finding(self._policy, kind, example=example, **place)

@@ -1,0 +1,63 @@
+"""Compile the checks in force for the hook, with the files whose change would make that stale."""
+
+import json
+from collections.abc import Iterable
+from contextlib import suppress
+
+from kmgrules._enforce import store
+from kmgrules._enforce.book import CheckBook, folder_of
+from kmgrules._enforce.notation import compiled, programs_of
+from kmgrules._form import Form, FormFile, file_identity
+from kmgrules._policy.policy import Compiled
+from kmgrules._rulebook.sources import own_files
+from kmgrules._workspace.site import Site
+from kmgrules._workspace.workspace import Workspace
+
+_TEXTS = (
+    "blocked",
+    "blocked-ask",
+    "blocked-for-agent",
+    "blocked-instead",
+    "blocked-missing",
+    "blocked-once",
+    "blocked-ask-once",
+)
+_LONGEST_RULE = 600
+
+
+def compile_active(root: str, home: str, form: Form, file: FormFile) -> Form:
+    site = Site(policy := Compiled(form), Workspace(root, home, root))
+
+    def stamps(names: list[str]) -> dict[str, str]:
+        return {(path := str(site.workspace.path(name))): str(file_identity(path)) for name in names}
+
+    watched, book, programs = stamps(store.check_files(site)), CheckBook(site), policy.derived(programs_of)
+    watched |= stamps([one.rule.file for one in book.bound if one.rule])
+    direct = [*own_files(site), *book.nested, *policy.model.files.in_force]
+    if not all(one.is_in_force and (not one.rule or one.rule.file in direct) for one in book.bound):
+        # A rule may come back in any file, or go with the line that imports it.
+        folders = [name.partition("*")[0].rpartition("/")[0] if "*" in name else name for name in direct]
+        watched |= stamps([*folders, *(source.file for source in book.rulebook.sources)])
+    specs = [
+        {
+            **compiled(one.stored.written, programs, folder_of(one.stored.rule_file, policy)),
+            "text": (one.rule.rule.text if one.rule else one.stored.why)[:_LONGEST_RULE],
+            "place": one.place,
+        }
+        for one in book.bound
+        if one.is_in_force
+    ]
+    cues = [_distinct(spec.pop(key) for spec in specs) for key in ("cues", "path cues", "need cues")]
+    writers = [name.split()[-1] for name, row in programs.items() if "writes" in row]
+    texts = {name: policy.say(name) for name in _TEXTS}
+    head = {"stamps": watched, "faults": book.faults, "cues": [*cues, writers], "texts": texts}
+    active = Form.of(
+        {name: json.dumps(part) for name, part in {"head": head, "specs": specs, "programs": programs}.items()}
+    )
+    with suppress(OSError):
+        file.write(active)
+    return active
+
+
+def _distinct(lists: Iterable[list[object]]) -> list[object]:
+    return [*{json.dumps(cue): cue for cues in lists for cue in cues}.values()]

@@ -1,0 +1,121 @@
+"""Shell text to the simple commands that it would execute, in order. Words in quotes and heredocs stay words."""
+
+import re
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import tree_sitter_bash
+from tree_sitter import Language, Node, Parser
+
+from kmgrules._errors import LimitError
+
+UNKNOWN = "\ue000"  # stands for what only running could tell, such as a variable's value
+_LANGUAGE = Language(tree_sitter_bash.language())
+_CHUNK = 256
+_ESCAPE = re.compile(r"\\(?:\n|(.))", re.DOTALL)
+_QUOTED_ESCAPE = re.compile(r'\\(?:\n|([$`"\\]))')
+_SCOPES = ("subshell", "command_substitution", "process_substitution")
+_WRITING = (">", ">>", "&>", "&>>", ">|")
+_LEAVES = ("word", "raw_string", "number", "comment", "heredoc_content", "string_content")
+
+
+class Simple(NamedTuple):
+    words: list[str]
+    assignments: list[str]
+    writes: list[str]  # by redirection
+    stdin: str
+    is_piped: bool  # from the command before it
+    node: Node
+
+    @property
+    def text(self) -> str:
+        return f"{_text(self.node)} {self.stdin}"
+
+
+def commands_in(script: str, deadline: float) -> Iterator[Simple | bool]:
+    """True opens a subshell, and False closes it."""
+    stack: list[Node | Simple | bool] = [_parse(script, deadline)]
+    redirects, piped, functions = dict[int, list[Node]](), set[int](), dict[str, Node]()
+    while stack:
+        if time.monotonic() > deadline:
+            raise LimitError("the command is too long to check")
+        if not isinstance(node := stack.pop(), Node):
+            yield node
+            if isinstance(node, Simple) and node.words and node.words[0] in functions:
+                stack.append(functions.pop(node.words[0]))
+            continue
+        children = node.named_children if node.type not in _LEAVES else []
+        if node.type == "function_definition" and children:
+            functions[_text(children[0])] = children[-1]
+            continue
+        if node.type == "redirected_statement":
+            body, own = node.child_by_field_name("body"), node.children_by_field_name("redirect")
+            while body and body.type in ("list", "pipeline", "negated_command") and body.named_children:
+                body = body.named_children[-1]  # the grammar hangs a redirection on the whole list
+            if body and body.type == "command":
+                redirects[body.id] = own
+            else:
+                stack.append(_simple(node, [], own, is_piped=False))
+        elif node.type == "pipeline":
+            piped.update(child.id for child in children if child.start_byte > node.start_byte)
+        elif node.type == "command":
+            stack.append(_simple(node, children, redirects.pop(node.id, []), is_piped=node.id in piped))
+        stack += [False, *reversed(children), True] if node.type in _SCOPES else reversed(children)
+
+
+def _parse(script: str, deadline: float) -> Node:
+    """A very long pipeline takes quadratic time, and no signal stops the parser, so its input ends at the deadline."""
+    data = script.encode("utf-8", "replace")
+
+    def read(at: int, _: object) -> bytes:
+        return data[at : at + _CHUNK] if time.monotonic() < deadline else b""
+
+    if len(data) > 4 * _CHUNK and data.count(b"|") > _CHUNK:
+        Parser(_LANGUAGE).parse(read)
+        if time.monotonic() > deadline:
+            raise LimitError("the command is too long to check")
+    return Parser(_LANGUAGE).parse(data).root_node
+
+
+def _simple(node: Node, children: list[Node], redirects: list[Node], *, is_piped: bool) -> Simple:
+    found = Simple([], [], [], "", is_piped, node)
+    for part in (parts := [*children, *redirects]):
+        if part.type == "variable_assignment":
+            found.assignments.append(_text(part)[:200])
+        elif part.type == "file_redirect":
+            first, *more = [*map(_value, part.children_by_field_name("destination"))] or [""]
+            found.writes.extend([first] * any(child.type in _WRITING for child in part.children))
+            found.words.extend(more)
+        elif part.type == "heredoc_redirect":
+            parts += part.children_by_field_name("redirect")
+            found.words.extend(map(_value, part.children_by_field_name("argument")))
+            found = found._replace(stdin="".join(_text(one) for one in part.children if one.type == "heredoc_body"))
+        elif part.type == "herestring_redirect":
+            found = found._replace(stdin="".join(map(_value, part.named_children)))
+        else:
+            found.words.append(_value(part))
+    return found
+
+
+def _value(node: Node) -> str:
+    """A word as the program would get it."""
+    if node.type in ("word", "number"):
+        return _ESCAPE.sub(r"\1", _text(node))
+    if node.type == "raw_string":
+        return _text(node)[1:-1]
+    if node.type == "ansi_c_string":
+        return _ESCAPE.sub(r"\1", _text(node)[2:-1].replace("\\n", "\n"))
+    if node.type in ("concatenation", "command_name"):
+        return "".join(map(_value, node.children))
+    if node.type != "string":
+        return UNKNOWN if node.is_named else _text(node)
+    data, at, pieces = node.text or b"", 1, []
+    for inner in (child for child in node.named_children if child.type != "string_content"):
+        pieces.append(data[at : inner.start_byte - node.start_byte])
+        at = inner.end_byte - node.start_byte
+    return _QUOTED_ESCAPE.sub(r"\1", UNKNOWN.encode().join([*pieces, data[at:-1]]).decode(errors="replace"))
+
+
+def _text(node: Node) -> str:
+    return (node.text or b"").decode(errors="replace")

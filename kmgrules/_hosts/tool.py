@@ -1,0 +1,41 @@
+"""The events around a tool call. It never answers "allow", and most calls leave before anything is parsed."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from kmgrules._conversation.marks import Marks
+from kmgrules._enforce.actions import action_of
+from kmgrules._enforce.active import active_checks
+from kmgrules._form import Form
+from kmgrules._hosts.payload import Payload
+
+
+def on_tool(payload: Payload, form: Form, folder: str, root: str, home: str) -> str:
+    hooks = payload.hooks
+    command, writes = action_of(payload.text(*hooks["tool_name"]), payload.first(*hooks["tool_input"]), hooks)
+    if not (command or writes):
+        return "{}"
+    active, marks, is_after = (
+        active_checks(root, home, form),
+        Marks(root, home, payload.conversation),
+        not payload.is_before_tool,
+    )
+    folder, has_done = os.path.realpath(folder), active.has_needs and bool(marks.done)
+    if active.concerns(command, writes, folder.removeprefix(root), is_after=is_after, has_done=has_done):
+        from kmgrules._hosts.stopping import Attempt
+
+        attempt = Attempt(active, marks, command, writes, folder, root, home)
+        if is_after:
+            attempt.note(has_failed=_has_failed(payload))
+        elif answer := attempt.answer(payload):
+            return answer
+    if active.faults:
+        raise ValueError("; ".join(active.faults))
+    return "{}"
+
+
+def _has_failed(payload: Payload) -> bool:
+    result = payload.text(*payload.hooks["tool_result"])[-2000:]
+    return any(re.search(re.escape(words) + r" ?-?[1-9]", result) for words in payload.hooks["failures"])

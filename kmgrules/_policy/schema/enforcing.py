@@ -1,0 +1,82 @@
+"""Which rules can be checked, what their phrases mean as commands, and how programs take their arguments."""
+
+from collections.abc import Mapping
+
+from attrs import frozen
+
+from kmgrules._policy.choices import Stance
+from kmgrules._policy.schema.base import NEVER, Rule, Texts
+from kmgrules._policy.values import Pattern
+
+
+@frozen(kw_only=True, slots=False)
+class Enforcing:
+    project_file: str
+    private_file: str
+    personal_file: str
+    programs: str
+    wordlike_programs: str
+    also_code: str
+    bare_files: str
+    plain_words: str
+    stand_ins: Texts
+    joins: Pattern
+    filler: Pattern
+    path_filler: Pattern
+    runs: Pattern
+    edits: Pattern
+    commits: Pattern
+    quotes: Pattern
+    in_message: Pattern
+    with_flag: Pattern
+    without_flag: Pattern
+    flag_of: Pattern
+    pronoun: Pattern
+    harmless: Pattern
+    consent: Pattern
+    exception: Pattern
+    condition: Pattern
+    restricts: Pattern
+    recommends: Pattern
+    either: Pattern
+
+
+@frozen(kw_only=True, slots=False)
+class Reading(Rule):
+    stance: Stance
+    match: Pattern
+    unless: Pattern = NEVER
+    tail: Pattern = NEVER
+    examples: Mapping[str, str] = {}
+
+
+@frozen(kw_only=True, slots=False)
+class Meaning(Rule):
+    match: Pattern
+    commands: Texts = ()
+    paths: Texts = ()
+    is_gate: bool = False
+    rule: str
+    breaks: Texts
+    keeps: Texts = ()
+
+
+@frozen(kw_only=True, slots=False)
+class Program:
+    subcommands: str = ""
+    values: str = ""
+    same: Texts = ()
+    optional: str = ""
+    looks: str = ""
+    any_order: bool = False
+    only_text: bool = False
+    runs: Texts = ()
+    runs_after: int = 0
+    runs_flags: str = ""
+    runs_unless: str = ""
+    script: str = ""
+    folder_flags: str = ""
+    enters: str = ""
+    writes: str = ""
+    writes_if: str = ""
+    examples: Mapping[str, str] = {}

@@ -1,0 +1,43 @@
+"""Run the examples of the readings, meanings and programs."""
+
+from collections.abc import Iterator
+
+from kmgrules._enforce.check import Check
+from kmgrules._enforce.deriving import derive
+from kmgrules._enforce.notation import Written, described
+from kmgrules._errors import InputError
+from kmgrules._policy.policy import Compiled, enabled
+
+
+def failures(policy: Compiled) -> Iterator[tuple[str, str]]:
+    sections = {"reading": _reading, "meaning": _meaning, "program": _program}
+    for section, run in sections.items():
+        entries = getattr(policy.model, section)
+        for name in entries if section == "program" else enabled(entries):
+            try:
+                yield from ((f"{section}.{name}", text) for text in run(name, policy))
+            except InputError as error:
+                yield f"{section}.{name}", str(error)
+
+
+def _reading(name: str, policy: Compiled) -> Iterator[str]:
+    yield from ["has no example"] * (not policy.model.reading[name].examples)
+    for rule, wanted in policy.model.reading[name].examples.items():
+        if (got := "; ".join(described(written, policy) for written in derive(rule, policy))) != wanted:
+            yield f"should read {rule!r} as {wanted!r}, not {got!r}"
+
+
+def _meaning(name: str, policy: Compiled) -> Iterator[str]:
+    meaning = policy.model.meaning[name]
+    checks = [Check(written.action, written, policy) for written in derive(meaning.rule, policy)]
+    for command in (*meaning.breaks, *meaning.keeps):
+        if any(check.broken_by(command) for check in checks) != (command in meaning.breaks):
+            yield f"should {'stop' if command in meaning.breaks else 'let through'} {command!r}"
+
+
+def _program(name: str, policy: Compiled) -> Iterator[str]:
+    yield from ["has no example"] * (not policy.model.program[name].examples)
+    for command, meant in policy.model.program[name].examples.items():
+        written = Written(paths=(meant[2:],)) if meant.startswith("> ") else Written(commands=(meant,))
+        if not Check("deny", written, policy).broken_by(command):
+            yield f"should count {command!r} as {meant!r}"
