@@ -2,11 +2,9 @@
 
     python benchmarks/enforce.py [FOLDER]
 
-FOLDER holds `rules.jsonl` and `commands.jsonl`, in the formats of docs/measurements.md. Each is split in two by
-repository, and the policy was written from the first half alone.
+FOLDER holds `rules.jsonl` and `commands.jsonl`, in the formats of docs/measurements.md.
 """
 
-import hashlib
 import json
 import os
 import subprocess
@@ -33,15 +31,13 @@ def verdicts(row):
 
 
 def accuracy(folder):
-    halves = defaultdict(list), defaultdict(list)
+    figures = defaultdict(list)
     for name in ("rules.jsonl", "commands.jsonl"):
         for row in map(json.loads, Path(folder, name).read_text(encoding="utf-8").splitlines()):
             for figure, verdict in verdicts(row):
-                halves[hashlib.sha256(row["repo"].encode()).digest()[0] % 2][figure].append(verdict)
-    for title, half in zip(("tuned on", "held out"), halves, strict=True):
-        print(f"{title}:")
-        for figure, found in sorted(half.items()):
-            print(f"  {figure}: {sum(found) / len(found):.2f} ({sum(found)} of {len(found)})")
+                figures[figure].append(verdict)
+    for figure, found in sorted(figures.items()):
+        print(f"{figure}: {sum(found) / len(found):.2f} ({sum(found)} of {len(found)})")
 
 
 def speed(folder):

@@ -70,6 +70,11 @@ def test_a_rule_becomes_a_check(rule, action, breaks, keeps):
         "Never edit existing files in `migrations/`.",
         "You don't need to run `make lint` before committing.",
         "Never commit broken code.",
+        "Never log, commit or share tokens.",
+        "Not committed to git.",
+        "Use `zsh` code blocks (not `bash`).",
+        "Our scripts use `just`, never `make test`.",
+        "Before committing, ensure that the eslint rules hold.",
         "Don't forget to push.",
         "",
     ],
@@ -96,7 +101,7 @@ def test_a_needed_command_counts_since_the_last_edit(after, command, is_stopped)
 WRAPPERS = st.sampled_from(
     [
         *(f"{{}}{end}" for end in (" && true", " | cat", " 2>&1", " &\nwait", "; ls")),
-        *("({} )", "cd a && {}", "echo $({} )", 'x="$({} )"', "if true; then {}\nfi", "for i in 1; do {}\ndone"),
+        *("( {} )", "cd a && {}", "echo $( {} )", 'x="$( {} )"', "if true; then {}\nfi", "for i in 1; do {}\ndone"),
         *(
             "bash -c QUOTED",
             "sudo -u a sh -ec QUOTED",

@@ -39,7 +39,7 @@ def read_arguments(words: list[str], programs: Programs) -> Arguments:
                 folder = value if name in row.get("folder_flags", ()) else folder
                 for spelling in row.get("same", {}).get(name, [name]):
                     flags.setdefault(spelling, []).append(value)
-        elif _is_inner(said, own) and (_ASSIGNMENT.match(word) or flags.keys().isdisjoint(own.get("runs_unless", ()))):
+        elif _is_inner(said, own) and flags.keys().isdisjoint(own.get("runs_unless", ())):
             return Arguments(program, operands, flags, row, folder, words[at - 1 :])
         else:
             said += [word] * (len(said) < 4)

@@ -74,9 +74,8 @@ class Walk:
             self.folder = "" if UNKNOWN in target or target in ("", "-") else self.path(target, folder)
         elif row.get("enters") == "branch" and (named := [*given.flags.get("-b", []), *given.operands[1:]]):
             self._branch = named[0]
-        is_file = row.get("script") == "shell" and given.flags.keys().isdisjoint(("-c", "-n"))
-        if inner := given.inner or (given.operands if is_file else []):
-            yield from self._unwrapped(inner, [*assigned, *more], simple, call, folder, depth + 1)
+        if given.inner:
+            yield from self._unwrapped(given.inner, [*assigned, *more], simple, call, folder, depth + 1)
         elif script := _script(given, simple):
             before, self.folder = self.folder, folder
             yield from self.calls(script, call, depth + 1)
@@ -94,7 +93,7 @@ def _script(given: Arguments, simple: Simple) -> str:
         return " ".join(given.operands)
     if kind != "shell" or "-n" in given.flags:
         return ""
-    return "".join(given.operands[:1]) if "-c" in given.flags else "" if given.operands else simple.stdin
+    return "".join(given.operands[:1]) if "-c" in given.flags else simple.stdin
 
 
 def _written(given: Arguments, simple: Simple) -> list[str]:

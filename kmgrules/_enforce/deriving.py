@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from kmgrules._enforce.arguments import program_name
 from kmgrules._enforce.notation import Written, programs_of
 from kmgrules._enforce.things import GATES, ThingReader, Things, gap, is_marked, literal
 from kmgrules._matching.sentence import Clause
@@ -49,7 +50,7 @@ class _Deriver:
         )
         prose = prose.replace("\0/\0", "\0 or \0").replace("\0 / \0", "\0 or \0").replace("|", ";")
         for sign in words.negating_signs:
-            prose = re.sub(rf"{sign}\W*?(?=\0)(?!.*\b(?:is|are)\b)", f"{words.negation} ", prose)
+            prose = re.sub(rf"{sign}\W*?(?=\0|[A-Za-z]+ing\b)(?!.*\b(?:is|are)\b)", f"{words.negation} ", prose)
         spans = (span.strip("`:") if span.strip("`:").lower() in plain else span for span in parts[1::2])
         text = re.sub("\0", lambda _: next(spans), prose)
         return _BRACKETS.sub(lambda found: found[0] if self._matters(found[1]) else "", text)
@@ -90,6 +91,12 @@ class _Deriver:
             yield from self._gate(reading, clause, things, range(first, things.end))
             return
         others = self._commands(clause, range(first)) if stance is Stance.REJECTS else []
+        if (
+            stance is Stance.REJECTS and things.typed and not others
+        ):  # a tool that is not known, in place of one that is
+            named = (literal(clause, at) for at in range(first) if is_marked(clause, at))
+            others = [one for one in named if re.fullmatch(r"[a-z][a-z-]+", one)][-1:]
+        others = [one for one in others if not self._only_qualifies(one, clause, match.first)]
         action = self._action(reading, clause, end, things)
         if not action or (stance is Stance.REJECTS and not (others or things.paths)):
             return
@@ -98,6 +105,12 @@ class _Deriver:
             others, things = things.typed, self._stand_ins(things)
         commands = () if stance is Stance.GENERATED else tuple(things.commands)
         yield Written(action, commands, tuple(things.paths), instead=", ".join(others))
+
+    def _only_qualifies(self, name: str, clause: Clause, last: int) -> bool:
+        """As in "use `zsh` code blocks"."""
+        ends = (at + 1 for at in range(last - 1) if literal(clause, at) == name and not gap(clause, at + 1).strip())
+        goes_on = (self._words.restricts, self._words.joins, self._words.harmless, self._words.filler)
+        return any(all(self._reader.past(one, clause, at) == at for one in goes_on) for at in ends)
 
     def _pointed_at(self, clause: Clause, things: Things, match: Match) -> Things | None:
         """ "`dist/`: never edit it". What is meant is the first thing that the rule names."""
@@ -130,8 +143,9 @@ class _Deriver:
         following = self._clauses[self._clauses.index(clause) + 1 :]
         is_asked = self._has(words.consent, clause, 0) or any(self._has(words.consent, one, 0, 1) for one in following)
         is_over = at >= clause.last or set(gap(clause, at)) & set(";—–:,()") or past(words.consent, clause, at) > at
-        if things.has_unknown and not is_over:
-            is_over = not self._has(
+        shares_an_object = things.gates and not is_asked  # "never print, commit or share secrets"
+        if things.has_unknown:
+            is_over = not shares_an_object and not self._has(
                 words.restricts, clause, at, next((one.first for one in words.consent.step.find(clause)), None)
             )
         asked = {(one, found.first) for one in self._clauses for found in words.consent.step.find(one)}
@@ -165,7 +179,7 @@ class _Deriver:
     def _gate(self, reading: Reading, clause: Clause, things: Things, own: range) -> Iterator[Written]:
         words = self._words
         gates = [*things.gates, *(one for one in things.typed if one in GATES)]
-        needs = self._commands(clause, [at for at in range(clause.last) if at not in own])
+        needs = self._commands(clause, [at for at in range(clause.last) if at not in own], is_run=True)
         if not needs and self._has(words.runs, clause, 0) and (at := self._clauses.index(clause)):
             needs = self._commands(self._clauses[at - 1], range(self._clauses[at - 1].last))
         needs = [
@@ -175,6 +189,8 @@ class _Deriver:
             if not part.strip().startswith(("-", "cd ", "git add"))
         ]
         needs = [one for one in needs if not re.search(r"[|;]", one) and one not in gates]
+        is_run = self._has(words.runs, clause, 0)
+        needs = [one for one in needs if is_run or " " in one or f"`{one}`" in clause.sentence.text]
         needs = [one for one in needs if any(one in span for span in _CODE.findall(clause.sentence.text))] or needs
         is_limited = self._has(words.condition, clause, own.stop) or not self._action(reading, clause, own.stop, things)
         if gates and needs and not is_limited:
@@ -225,8 +241,10 @@ class _Deriver:
             if not (written := self._reader.in_notation(one) if one[0] != "-" else ""):
                 continue
             name, *rest = written.split()
-            commands = [command for command in commands if command != written]  # `bin/rails`, not `rails`
-            rivals = self._stand_ins(Things(typed=[name])).commands
+            commands = [
+                command for command in commands if program_name(command) != program_name(written)
+            ]  # `bin/rails`, not `rails`
+            rivals = self._stand_ins(Things(typed=advice)).commands
             is_narrower = any(f"{written} ".startswith(f"{command} ") and written != command for command in commands)
             is_wrapper = any(f" {command.split()[0]} " in f" {' '.join(rest)} " for command in commands) or (
                 not rest

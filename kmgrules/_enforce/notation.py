@@ -133,6 +133,7 @@ def _in_words(source: str, policy: Compiled) -> str:
             _PLACEHOLDER.sub(lambda found: found[1] if found.start() else found[1].upper(), one) for one in term.atoms
         ]
         is_plain = term.kind == "words" and not term.is_absent and (len(atoms) == 1 or atoms[0][0] != "-")
+        atoms = [one for one in atoms if is_plain and one[0] not in "*+"] or atoms  # not every way to spell a branch
         name = f"check-{'not-' * term.is_absent}{term.kind}"
         words.append("/".join(atoms) if is_plain else policy.say(name, words=_either(atoms, policy)))
     return " ".join(words)

@@ -12,7 +12,8 @@ from kmgrules._errors import LimitError
 
 UNKNOWN = "\ue000"  # stands for what only running could tell, such as a variable's value
 _LANGUAGE = Language(tree_sitter_bash.language())
-_CHUNK = 256
+MOST_PIPES, MOST_SIGNS = 500, 100_000  # outside quotes and heredocs
+_SIGN_OR_TEXT = re.compile(r"""\\.|'[^']*+'|"(?:[^"\\]++|\\.)*+"|<<-? ?["'\\]?(?P<end>\w+)["']?|[^\w./-]""", re.DOTALL)
 _ESCAPE = re.compile(r"\\(?:\n|(.))", re.DOTALL)
 _QUOTED_ESCAPE = re.compile(r'\\(?:\n|([$`"\\]))')
 _SCOPES = ("subshell", "command_substitution", "process_substitution")
@@ -35,7 +36,7 @@ class Simple(NamedTuple):
 
 def commands_in(script: str, deadline: float) -> Iterator[Simple | bool]:
     """True opens a subshell, and False closes it."""
-    stack: list[Node | Simple | bool] = [_parse(script, deadline)]
+    stack: list[Node | Simple | bool] = [_parse(script)]
     redirects, piped, functions = dict[int, list[Node]](), set[int](), dict[str, Node]()
     while stack:
         if time.monotonic() > deadline:
@@ -64,18 +65,23 @@ def commands_in(script: str, deadline: float) -> Iterator[Simple | bool]:
         stack += [False, *reversed(children), True] if node.type in _SCOPES else reversed(children)
 
 
-def _parse(script: str, deadline: float) -> Node:
-    """A very long pipeline takes quadratic time, and no signal stops the parser, so its input ends at the deadline."""
-    data = script.encode("utf-8", "replace")
+def _parse(script: str) -> Node:
+    if len(script) > MOST_PIPES and _is_too_long(script):
+        raise LimitError("the command is too long to check")
+    return Parser(_LANGUAGE).parse(script.encode("utf-8", "replace")).root_node
 
-    def read(at: int, _: object) -> bytes:
-        return data[at : at + _CHUNK] if time.monotonic() < deadline else b""
 
-    if len(data) > 4 * _CHUNK and data.count(b"|") > _CHUNK:
-        Parser(_LANGUAGE).parse(read)
-        if time.monotonic() > deadline:
-            raise LimitError("the command is too long to check")
-    return Parser(_LANGUAGE).parse(data).root_node
+def _is_too_long(script: str) -> bool:
+    """No signal stops the parser, and a long pipeline or a line of variables takes it quadratic time and memory."""
+    pipes = signs = at = 0
+    while pipes <= MOST_PIPES and signs <= MOST_SIGNS and (found := _SIGN_OR_TEXT.search(script, at)):
+        pipes, signs, at = pipes + (found[0] == "|"), signs + 1 + found[0].count("$"), found.end()
+        if found["end"]:
+            closing = re.compile(rf"^\t*{found['end']}$", re.MULTILINE).search(script, at)
+            line, *body = script[at : (at := closing.end() if closing else len(script))].split("\n")
+            pipes += line.count("|")
+            signs += len(line) + sum(one.count("$") * (1 + len(one) // 1000) for one in body)
+    return pipes > MOST_PIPES or signs > MOST_SIGNS
 
 
 def _simple(node: Node, children: list[Node], redirects: list[Node], *, is_piped: bool) -> Simple:

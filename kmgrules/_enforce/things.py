@@ -93,6 +93,8 @@ class ThingReader:
                 break
             if self.command_at(clause, end - 1)[0]:
                 break
+            if (following := self.past(self._words.for_example, clause, end)) > end:
+                return following
             if set(gap(clause, end)) & set("(,") or self.past(self._words.joins, clause, end) > end:
                 is_advice = self.past(self._words.recommends, clause, end) > end
                 return at if is_advice else end
@@ -120,7 +122,7 @@ class ThingReader:
             return at + 1
         command, end = self.command_at(clause, at)
         written = self.in_notation(command) if things.mode != "gates" or command in GATES else ""
-        if written and (things.mode != "edits" or " " in command):
+        if written and (things.mode in ("", "gates") or " " in command):
             things.commands.append(written)
             things.typed.append(command)
             return end

@@ -21,6 +21,7 @@ class Enforcing:
     plain_words: str
     stand_ins: Texts
     joins: Pattern
+    for_example: Pattern
     filler: Pattern
     path_filler: Pattern
     runs: Pattern
