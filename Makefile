@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test lint bench compile
+.PHONY: demo test lint bench compile hosts
 
 demo: $(INSTALLED)
 	$(BIN)/kmgrules check "Thanks. From now on, ask before you push."
@@ -32,3 +32,8 @@ $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable ".[dev]"
 	touch $@
+
+# Downloads over a gigabyte, and needs Linux and Node. HOSTS=codex runs one; RECORD=tests/hosts/recorded renews the fixtures.
+hosts: compile
+	mkdir -p .hosts && cp tests/hosts/package.json .hosts/ && npm install --prefix .hosts --no-audit --no-fund
+	unshare -rn sh -c 'ip link set lo up && $(BIN)/python tests/hosts/drive.py .hosts/node_modules/.bin $(HOSTS)'

@@ -72,6 +72,7 @@ def test_a_rule_becomes_a_check(rule, action, breaks, keeps):
         "Never commit broken code.",
         "Never log, commit or share tokens.",
         "Not committed to git.",
+        "The script is safe. It never touches `CHANGELOG.md`.",
         "Use `zsh` code blocks (not `bash`).",
         "Our scripts use `just`, never `make test`.",
         "Before committing, ensure that the eslint rules hold.",
@@ -253,6 +254,8 @@ def test_a_check_lasts_as_long_as_its_rule(enforced, attempt, lay_out, run):
 
 def test_edit_move_and_remove_carry_the_check(enforced, attempt, run, project, home):
     enforced("Never force-push.")
+    assert "no longer enforced" in run("edit", "force-push", "Never force-push to shared branches.", "--yes").stdout
+    run("undo", "--yes")
     run("edit", "force-push", "Never amend commits.", "--yes")
     assert (bool(attempt("git push -f")), bool(attempt("git commit --amend"))) == (False, True)
     run("move", "amend", "--to", "project-me", "--yes")

@@ -135,3 +135,40 @@ def test_state_from_a_newer_version_is_left_alone(stored):
     with pytest.raises(kmgrules.InputError, match="newer kmgrules"):
         kmgrules.Conversation().hear("never force-push")
     assert path.read_text() == newer
+
+
+def test_offers_version_2(stored, lay_out):
+    stored("offers-2.json", "offers.json")
+    lay_out({"knowledge/rules.md": "- Never force-push.\n"})
+    assert kmgrules.Conversation("other").hear("always sign the tags").suggestions == ()
+    assert kmgrules.Conversation().reply("enforce").written == ("knowledge/checks.toml",)
+
+
+@pytest.mark.parametrize("later", ["", "- Mine.\n"])
+def test_journal_version_2(stored, lay_out, project, later):
+    stored("journal-2.json", "journal/00000001.json")
+    lay_out({"knowledge/rules.md": f"- One.\n- Never force-push.\n{later}"})
+    kmgrules.undo()
+    assert (project / "knowledge/rules.md").read_text() == f"- One.\n{later}"
+
+
+def test_checks_version_1(lay_out, run):
+    lay_out({"knowledge/checks.toml": (FORMATS / "checks-1.toml").read_text(), "web/AGENTS.md": "- Never use npm."})
+    assert (run("doctor", "--strict").returncode, run("enforce").stdout.count("git ")) == (0, 2)
+
+
+def test_origin_version_1(project, home, stored):
+    old = stored("offers-1.json", "offers.json").parent
+    origin = {"format": 1, "path": "/moved/away", "mark": f"inode {(project / '.git').stat().st_ino}"}
+    (old / "origin.json").write_text(json.dumps(origin))
+    old.rename(old.with_name("elsewhere"))
+    assert kmgrules.Conversation("other").hear("never amend commits").suggestions == ()
+
+
+def test_made_folders_version_1(project, home, lay_out, run):
+    lay_out(".claude/")
+    run("install", "claude")
+    made = {"format": 1, "folders": [str(project / ".claude")]}
+    Path(project_state(str(project), str(home)), "made-folders.json").write_text(json.dumps(made))
+    run("uninstall", "claude")
+    assert not (project / ".claude").exists()

@@ -12,6 +12,7 @@ from kmgrules._conversation import changing, saving
 from kmgrules._draft.draft import Draft
 from kmgrules._draft.suggestion import question_text
 from kmgrules._draft.wording import as_sentence
+from kmgrules._enforce.book import CheckBook
 from kmgrules._errors import InputError
 from kmgrules._rulebook.caps import why_not_loaded
 from kmgrules._rulebook.relating import related
@@ -44,9 +45,12 @@ def edit(
     for relation, other in related(new, saved.paths, rulebook):
         name = "duplicate" if relation is Relation.SAME else "contradiction"
         warn(*[words(name, place=other.place, text=other.rule.text)] * (other is not saved))
+    had_checks = CheckBook(site).of(saved)
     summary = words("summary-edit", text=saved.rule.text)
     if write(site, summary, lambda edits: changing.edit(saved, new, rulebook, edits), yes=yes, dry_run=dry_run):
-        unloaded = why_not_loaded(saved.file, inert(new), site.fresh())
+        unloaded = [*why_not_loaded(saved.file, inert(new), site.fresh())]
+        is_lost = had_checks and not any(one.rule == inert(new) for one in CheckBook(site.fresh()).stored)
+        unloaded += [words("edit-unenforced")] if is_lost else []
         say(" ".join([words("edited-rule", place=saved.place), *unloaded, words("how-to-undo")]))
 
 

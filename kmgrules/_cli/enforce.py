@@ -121,6 +121,8 @@ def _replay(paths: list[Path], book: CheckBook) -> None:
         for written in checks
     ]
     files, replay = transcript_files(paths, site), Replay(specs, site, is_named=bool(paths))
+    if not files:
+        raise InputError(policy.say("replay-no-files"))
     with progress("Reading transcripts", sum(file.stat().st_size for file in files)) as advance:
         for file in files:
             try:

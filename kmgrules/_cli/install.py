@@ -5,13 +5,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from importlib.util import find_spec
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
 
 from attrs import frozen
 from typer import Argument, BadParameter, Option
 
-from kmgrules._cli.terminal import DryRun, has_terminal, say, site_despite_policy, warn
-from kmgrules._cli.writing import write
+from kmgrules._cli.enforce import enforce
+from kmgrules._cli.scan import scan
+from kmgrules._cli.terminal import DryRun, Yes, ask, has_terminal, is_yes, say, site_despite_policy, warn
+from kmgrules._cli.writing import confirmed, write
 from kmgrules._conversation import linking
 from kmgrules._enforce.book import CheckBook
 from kmgrules._enforce.registering import tool_events
@@ -19,12 +21,13 @@ from kmgrules._errors import InputError, KmgrulesError
 from kmgrules._policy.choices import Level
 from kmgrules._policy.schema.hosts import Host
 from kmgrules._workspace import settings
-from kmgrules._workspace.hosts import host_named, moved
+from kmgrules._workspace.hosts import found_hosts, host_named, moved
 from kmgrules._workspace.site import Site
 from kmgrules._workspace.state import State
 from kmgrules._workspace.writer import Edits
 
-HostName = Annotated[str, Argument(metavar="HOST", help="claude, gemini, codex, cursor, copilot, windsurf or zed.")]
+_HOSTS = "claude, gemini, codex, cursor, copilot, opencode, windsurf or zed."
+HostName = Annotated[str, Argument(metavar="HOST", help=_HOSTS)]
 ForUser = Annotated[bool, Option("--user/--project", help="For all your projects, or for this one.")]
 Link = Annotated[bool | None, Option("--link/--no-link", help="Link the team's rules from the agents' own files.")]
 _MADE = "made-folders.json"
@@ -38,32 +41,48 @@ class _Made:
     folders: list[str]
 
 
-def _find(name: str, for_user: bool) -> tuple[Site, Host, str]:
-    site, _ = site_despite_policy()
-    host = host_named(name, site.policy)
-    if not host:
-        raise BadParameter(f'"{name}" is not one of {", ".join(site.policy.model.host)}', param_hint="HOST")
+def _file(host: Host, site: Site, *, for_user: bool) -> str:
     file = host.settings.get(Level.USER if for_user else Level.PROJECT) or next(iter(host.settings.values()))
-    return site, host, moved(file, host, site.workspace)
+    return moved(file, host, site.workspace)
 
 
-def _change(site: Site, file: str, edit: Callable[[dict[str, Any]], dict[str, Any]], *, dry_run: bool) -> bool:
+def _named(name: str, site: Site) -> Host:
+    if not (host := host_named(name, site.policy)):
+        raise BadParameter(f'"{name}" is not one of {", ".join(site.policy.model.host)}', param_hint="HOST")
+    return host
+
+
+def _stage(site: Site, host: Host, file: str, edits: Edits, *, is_wanted: bool) -> None:
+    document = edits.open(file)
+    if host.plugin:
+        if document.text and "kmgrules install" not in document.text.partition("\n")[0]:
+            raise KmgrulesError(site.policy.say("install-not-ours", file=file))
+        document.rewrite(settings.plugin_text(host) if is_wanted else "")
+        document.when_empty = None
+        return
+    old = settings.parse(document.text, file)
+    new = (
+        settings.installed(old, host, tool_events(host, CheckBook(site)))
+        if is_wanted
+        else settings.uninstalled(old, host)
+    )
+    if new != old:
+        settings.store(new, document, is_linked=site.workspace.path(file).is_symlink())
+
+
+def _change(site: Site, host: Host, file: str, *, is_wanted: bool, dry_run: bool) -> bool:
     edits = Edits(site)
-
-    def stage() -> bool:
-        document = edits.open(file)
-        old = settings.parse(document.text, file)
-        if (new := edit(old)) != old:
-            settings.store(new, document, is_linked=site.workspace.path(file).is_symlink())
-        return new != old
-
     if dry_run:
-        say(edits.diff() if stage() else site.policy.say("install-no-change", file=file))
+        _stage(site, host, file, edits, is_wanted=is_wanted)
+        say(edits.diff() or site.policy.say("install-no-change", file=file))
         return False
     with (state := State(site)).locked():
         made = state.load(_MADE, _Made) or _Made([])
         missing = [str(folder) for folder in site.workspace.path(file).parents if not folder.exists()]
-        if not (stage() and edits.commit()):
+        if is_wanted and not host.servers:
+            settings.write_launcher(site.workspace.home)
+        _stage(site, host, file, edits, is_wanted=is_wanted)
+        if not edits.commit():
             return False
         for folder in site.workspace.path(file).parents:
             if str(folder) in made.folders:
@@ -73,29 +92,60 @@ def _change(site: Site, file: str, edit: Callable[[dict[str, Any]], dict[str, An
         return True
 
 
-def install(host: HostName, for_user: ForUser = False, dry_run: DryRun = False, link: Link = None) -> None:
+def install(
+    host: Annotated[str | None, Argument(metavar="[HOST]", help=f"{_HOSTS} By default, each that is found.")] = None,
+    for_user: ForUser = False,
+    dry_run: DryRun = False,
+    link: Link = None,
+    yes: Yes = False,
+) -> None:
     """Register the hook with a coding agent; for Windsurf and Zed, the MCP server."""
-    site, row, file = _find(host, for_user)
-    if row.servers and not find_spec("mcp"):
-        warn(site.policy.say("needs-mcp"))
-    try:
-        is_changed = _change(
-            site, file, lambda old: settings.installed(old, row, tool_events(row, CheckBook(site))), dry_run=dry_run
-        )
-    except InputError as error:
-        say(site.policy.say("install-by-hand", file=file, snippet=settings.snippet(row)))
-        if not row.servers:
-            raise
-        warn(error)
+    site, _ = site_despite_policy()
+    words, rows = site.policy.say, [_named(host, site)] if host else found_hosts(site)
+    if not rows:
+        raise KmgrulesError(words("install-none-found", hosts="|".join(site.policy.model.host)))
+    if not host and not _is_approved(rows, site, for_user=for_user, yes=yes, dry_run=dry_run):
         return
-    if is_changed:
-        say(site.policy.say("install-done", host=row.name, file=file, after=row.after_install).strip())
-        if file == row.settings.get(Level.PROJECT):
-            say(site.policy.say("install-shared"))
-    elif not dry_run:
-        say(site.policy.say("install-already", host=row.name, file=file))
+    for row in rows:
+        try:
+            _install(row, site, for_user=for_user, dry_run=dry_run)
+        except InputError as error:
+            if host and not row.servers:
+                raise
+            warn(error)
     if link or (link is None and not for_user and not dry_run):
         _offer_link(site.fresh(), yes=bool(link), dry_run=dry_run)
+    next_steps: dict[str, Callable[[], None]] = {} if host else {"scan": scan, "enforce": enforce}
+    for name, command in next_steps.items():
+        if has_terminal() and not yes and is_yes(ask(words(f"install-ask-{name}"))):
+            command()
+        else:
+            say(words(f"install-next-{name}"))
+
+
+def _is_approved(rows: list[Host], site: Site, *, for_user: bool, yes: bool, dry_run: bool) -> bool:
+    say(site.policy.say("install-found", hosts=", ".join(row.name for row in rows)))
+    for row in rows:
+        with suppress(InputError):  # which is reported when it is that host's turn
+            _change(site, row, _file(row, site, for_user=for_user), is_wanted=True, dry_run=True)
+    return not dry_run and confirmed(site, yes=yes)
+
+
+def _install(row: Host, site: Site, *, for_user: bool, dry_run: bool) -> None:
+    file, words = _file(row, site, for_user=for_user), site.policy.say
+    if row.servers and not find_spec("mcp"):
+        warn(words("needs-mcp"))
+    try:
+        is_changed = _change(site, row, file, is_wanted=True, dry_run=dry_run)
+    except InputError:
+        say(words("install-by-hand", file=file, snippet=settings.snippet(row)))
+        raise
+    if is_changed:
+        say(words("install-done", host=row.name, file=file, after=row.after_install).strip())
+        if file == row.settings.get(Level.PROJECT) and (row.servers or os.name == "nt"):
+            say(words("install-shared"))
+    elif not dry_run:
+        say(words("install-already", host=row.name, file=file))
 
 
 def _offer_link(site: Site, *, yes: bool, dry_run: bool) -> None:
@@ -113,8 +163,9 @@ def _offer_link(site: Site, *, yes: bool, dry_run: bool) -> None:
 
 def uninstall(host: HostName, for_user: ForUser = False, dry_run: DryRun = False) -> None:
     """Take kmgrules out of a coding agent's settings. Saved rules stay."""
-    site, row, file = _find(host, for_user)
-    is_changed = _change(site, file, lambda old: settings.uninstalled(old, row), dry_run=dry_run)
+    site, _ = site_despite_policy()
+    file = _file(row := _named(host, site), site, for_user=for_user)
+    is_changed = _change(site, row, file, is_wanted=False, dry_run=dry_run)
     if not dry_run:
         say(site.policy.say("uninstall-done" if is_changed else "uninstall-absent", file=file))
 

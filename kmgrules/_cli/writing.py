@@ -18,10 +18,7 @@ def write(site: Site, summary: str, stage: Callable[[Edits], None], *, yes: bool
     say(edits.diff() or words("change-none"))
     if dry_run or not edits.changed:
         return False
-    if (answer := "y" if yes else ask(words("change-ask"))) is None:
-        raise KmgrulesError(words("change-no-terminal"))
-    if not is_yes(answer):
-        say(words("change-declined"))
+    if not confirmed(site, yes=yes):
         return False
     with (state := State(site)).locked():
         journal = Journal(state)
@@ -29,3 +26,11 @@ def write(site: Site, summary: str, stage: Callable[[Edits], None], *, yes: bool
             state.notices += register(site)
     warn(*state.notices)
     return True
+
+
+def confirmed(site: Site, *, yes: bool) -> bool:
+    if (answer := "y" if yes else ask(site.policy.say("change-ask"))) is None:
+        raise KmgrulesError(site.policy.say("change-no-terminal"))
+    if not is_yes(answer):
+        say(site.policy.say("change-declined"))
+    return is_yes(answer)

@@ -45,8 +45,15 @@ class Mark:
 class Marks:
     def __init__(self, root: str, home: str, conversation: str) -> None:
         folder, key = project_state(root, home), short_key(conversation)
+        self.folder = folder
         self.waiting = Mark(os.path.join(folder, f"waiting-{key}"))  # for the person's answer
         self.asked = Mark(os.path.join(folder, f"asked-{key}"))  # for the agent's line
         self.done = Mark(os.path.join(folder, f"done-{key}"))  # the needed commands that have run since the last edit
         self.stopped = Mark(os.path.join(folder, f"stopped-{key}"))  # a key of the last action that a check stopped
         self.allowed = Mark(os.path.join(folder, f"allowed-{key}"))  # the same, once the person has let it through
+        self.owed = Mark(os.path.join(folder, f"owed-{key}"))  # the start context, which the agent has lost
+        self.started = Mark(os.path.join(folder, f"started-{key}"))  # a key of the start context that it was last given
+
+    def called(self, host: str) -> Mark:
+        """When that host last started a conversation here."""
+        return Mark(os.path.join(self.folder, f"called-{host}"))

@@ -68,7 +68,9 @@ class Walk:
         given.flags.update({one.partition("=")[0]: [one.partition("=")[2]] for one in [*assigned, *more]})
         folder, row = self.path(given.folder, folder), given.row
         writes = [*redirected, *(self.path(name, folder) for name in _written(given, simple))]
-        yield (call := Call(given, folder, self._branch, writes, outer, simple))
+        yield (
+            call := Call(given, folder, "" if self._root and folder[:1] == "/" else self._branch, writes, outer, simple)
+        )
         if row.get("enters") == "folder":
             target = "".join(given.operands[:1])
             self.folder = "" if UNKNOWN in target or target in ("", "-") else self.path(target, folder)

@@ -120,7 +120,7 @@ class _Deriver:
             things.mode == "edits" or self._has(self._words.runs, clause, match.last, things.end)
         ):
             return None
-        for earlier in self._clauses[: self._clauses.index(clause) + 1][-2:]:
+        for earlier in reversed(self._clauses[: self._clauses.index(clause) + 1][-2:]):
             last = match.first if earlier is clause else earlier.last
             at = next((at for at in range(last) if is_marked(earlier, at) or "/" in literal(earlier, at)), None)
             if at is not None:

@@ -13,6 +13,7 @@ from kmgrules.grammars.nodes import GrammarError, Term
 
 _PLACEHOLDER = re.compile(r"<([\w -]+)>")
 _WILD = re.compile(r"[*?]|\[.*?\]")
+_IMPLIED = re.compile(r"(?:\$|HEAD) on\(")  # the same push, with the branch left unsaid
 _MOST_NAMED = 4
 
 
@@ -115,6 +116,8 @@ def compiled(written: Written, programs: Programs, within: str = "") -> Spec:
 def described(written: Written, policy: Compiled) -> str:
     say = policy.say
     commands = [_in_words(source, policy) for source in written.commands]
+    if others := [text for text, source in zip(commands, written.commands, strict=True) if not _IMPLIED.search(source)]:
+        commands = others + [say("check-implied")] * (len(others) < len(commands))
     more = [say("check-more", count=len(commands) - _MOST_NAMED)] if len(commands) > _MOST_NAMED + 1 else []
     parts = [*(commands[:_MOST_NAMED] if more else commands), *more]
     parts += [say("check-writes", paths=_either(written.paths, policy))] if written.paths else []

@@ -2,21 +2,13 @@
 
 import json
 import os
-import re
-import shlex
-import shutil
-import subprocess
 from collections.abc import Iterable, Iterator
 from functools import partial
-from importlib.util import find_spec
-from typing import Any
 
 from kmgrules._enforce.book import CheckBook
-from kmgrules._enforce.registering import tool_events
-from kmgrules._errors import KmgrulesError
 from kmgrules._hosts.faults import log_file
+from kmgrules._hosts.registration import Registration
 from kmgrules._hosts.start import starting_context
-from kmgrules._jsonpath import value_at
 from kmgrules._policy.choices import Level
 from kmgrules._policy.schema.base import ProjectPath
 from kmgrules._policy.schema.hosts import Host, Loaded
@@ -25,9 +17,10 @@ from kmgrules._rulebook.reach import Reach
 from kmgrules._rulebook.rulebook import Rulebook
 from kmgrules._rulebook.scopes import declared_paths
 from kmgrules._rulebook.tidiness import Tidiness
-from kmgrules._workspace import git, settings
-from kmgrules._workspace.hosts import moved
+from kmgrules._workspace import git
+from kmgrules._workspace.hosts import host_named
 from kmgrules._workspace.markdown import front_matter_end, split_lines
+from kmgrules._workspace.platforms import native_file
 from kmgrules._workspace.site import Site
 
 
@@ -36,6 +29,9 @@ class Doctor:
         self._site, self._workspace, self._model = site, site.workspace, site.policy.model
         self._rulebook, self._checks = Rulebook(site), CheckBook(site)
         self._inventory, self._finding = self._rulebook.inventory, partial(finding, site.policy)
+        self._registrations = {
+            key: Registration(key, host, self._checks, self._inventory) for key, host in self._model.host.items()
+        }
 
     def examine(self, policy_problems: Iterable[str]) -> dict[str, list[Finding]]:
         miscased = {name.lower() for name in self._workspace.names()} & {name.lower() for name in self._model.miscased}
@@ -43,77 +39,26 @@ class Doctor:
             key: host
             for key, host in self._model.host.items()
             if host.present.holds(self._workspace.holds)
-            or any(self._is_registered(host, data) for data in self._settings(host, *host.settings.values()))
+            or self._registrations[key].is_in(*host.settings.values())
             or any(loaded.file.lower() in miscased for loaded in host.loads[:1])
         }
         report = {host.name: self._findings(key, host) for key, host in hosts.items()}
-        own = [*([] if hosts else [self._finding("no-agent", host="|".join(self._model.host))]), *self._project()]
+        for key in (key for key in self._site.platforms.candidates if not host_named(key, self._site.policy)):
+            file = native_file(key, self._site.policy, self._workspace)
+            report.setdefault(self._model.platform[key].name, [self._finding("other-platform", file=file)])
+        own = [*([] if report else [self._finding("no-agent", host="|".join(self._model.host))]), *self._project()]
         own += [self._finding("broken-policy", cause=problem) for problem in policy_problems]
         return {**report, self._site.policy.say("doctor-project"): own}
 
     def _findings(self, key: str, host: Host) -> list[Finding]:
-        channel, reach = self._channel(key, host), Reach(self._site, key)
+        channel, reach = self._registrations[key].channel(), Reach(self._site, key)
         return [
             channel,
+            *self._registrations[key].remarks(),
             *self._supplied(host, channel, reach),
             *self._native(host, reach),
             *self._caps(key, host, reach),
         ]
-
-    def _settings(self, host: Host, *files: str) -> Iterator[dict[str, Any]]:
-        for file in files:
-            # Only read here, so whole-line comments can be passed over.
-            text = re.sub(r"(?m)^[ \t]*+//.*", "", self._inventory.text(moved(file, host, self._workspace)))
-            try:
-                yield settings.parse(text, file)
-            except KmgrulesError as error:
-                self._inventory.skipped.append(str(error))
-
-    @staticmethod
-    def _is_registered(host: Host, data: dict[str, Any]) -> bool:
-        return "kmgrules" in json.dumps(data.get(host.servers)) if host.servers else any(settings.commands_in(data))
-
-    def _channel(self, key: str, host: Host) -> Finding:
-        """Whether the hook, or the MCP server, is there and works."""
-        all_settings = list(self._settings(host, *host.settings.values(), *host.also_settings))
-        found = [data for data in all_settings if self._is_registered(host, data)]
-        if not found:
-            return self._finding("no-server" if host.servers else "no-hook", host=key)
-        if host.servers:
-            return self._finding("server" if find_spec("mcp") else "server-failing")
-        if any(data.get("disableAllHooks") for data in all_settings):
-            return self._finding("hook-off")
-        entries = [value_at(data, f"hooks.{event}") for data in found for event in self._model.hooks.start_events]
-        command = next(settings.commands_in(entries), "")
-        if not command:
-            return self._finding("no-start-hook", host=key)
-        events = {
-            event.lower()
-            for data in found
-            for event in data["hooks"]
-            if any(settings.commands_in(data["hooks"][event]))
-        }
-        missing = [event for event in (*host.events, *tool_events(host, self._checks)) if event.lower() not in events]
-        tried = self._try(command, key)
-        return self._finding("old-hook", events=", ".join(missing), host=key) if missing and not tried.fix else tried
-
-    def _try(self, command: str, key: str) -> Finding:
-        try:
-            program = shlex.split(command)[0]
-        except ValueError:
-            program = command
-        if not shutil.which(program):
-            return self._finding("hook-not-found", program=program, host=key)
-        if command != settings.hook_command():
-            # Project settings come from whoever wrote the repository, so only our own command is ever run.
-            return self._finding("other-command", command=command, host=key)
-        payload = json.dumps({"hook_event_name": "SessionStart", "cwd": str(self._workspace.root)}).encode()
-        try:
-            own = [*settings.launcher(), "hook"]
-            json.loads(subprocess.run(own, input=payload, capture_output=True, timeout=20, check=True).stdout)
-        except (OSError, ValueError, subprocess.SubprocessError) as error:
-            return self._finding("hook-failing", cause=error, host=key)
-        return self._finding("hook")
 
     def _supplied(self, host: Host, channel: Finding, reach: Reach) -> Iterator[Finding]:
         for file in (source.file for source in reach.supplied() if any(reach.rulebook.read(source))):
@@ -171,7 +116,8 @@ class Doctor:
             return self._finding("other-name", file=file)
         if hiding:
             return self._finding("hidden", file=file, other=hiding[0], fix=loaded.fix)
-        is_set = any(file in json.dumps(data.get("context")) for data in self._settings(host, *host.settings.values()))
+        own = self._registrations[next(key for key, row in self._model.host.items() if row is host)]
+        is_set = any(file in json.dumps(data.get("context")) for data in own.settings(*host.settings.values()))
         if loaded.is_ignored or (loaded.only_if_set and not is_set):
             return self._finding("unread", file=file, host=host.name, fix=loaded.fix)
         if loaded.front_matter:

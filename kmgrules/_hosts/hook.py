@@ -76,9 +76,9 @@ def _answer(arguments: list[str], home: str) -> str:
 def _quick_context(payload: Payload, form: Form, marks: Marks) -> str | None:
     """All that there is to say, which is to the model alone; or None if the event needs the full path."""
     if not payload.is_typed_prompt:
-        return None if payload.is_start or (payload.is_stop and marks.asked) else ""
+        return None if payload.is_start or payload.is_forgetting or (payload.is_stop and marks.asked) else ""
     prompt = payload.prompt
-    if marks.waiting or marks.asked or Sieve(form["reply sieve"]).passing(prompt[:_LONGEST_LEAD]):
+    if marks.waiting or marks.asked or marks.owed or Sieve(form["reply sieve"]).passing(prompt[:_LONGEST_LEAD]):
         return None
     if not stored_sieve(form["trigger sieve"]).passing(prompt):
         return ""

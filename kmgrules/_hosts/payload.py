@@ -26,9 +26,12 @@ class Payload:
         # Copilot's own registration sends no event name.
         has_prompt = any(self._value(key) is not None for key in hooks["prompt"])
         self.event = self.text(*hooks["event"]) or (
-            hooks["prompt_events"][0] if has_prompt else hooks["start_events"][0] * ("source" in data)
+            hooks["prompt_events"][0]
+            if has_prompt
+            else hooks["start_events"][0] * any(key in data for key in hooks["unnamed_start"])
         )
         self.is_start = self.event in hooks["start_events"]
+        self.is_forgetting = any(map(self.fits, hooks["forgetting"]))
         self.is_before_tool = self.event in hooks["before_tool_events"]
         self.is_tool = self.is_before_tool or self.event in hooks["after_tool_events"]
         is_main = not any(map(self.fits, hooks["not_typed"]))

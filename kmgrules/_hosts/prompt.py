@@ -1,23 +1,76 @@
 """The prompt event, and the stop event that ends the agent's reply to it."""
 
+import json
+import os
+import re
+from contextlib import suppress
+
 from kmgrules._conversation.consent import Channel
 from kmgrules._conversation.desk import Desk
-from kmgrules._errors import check_message
+from kmgrules._conversation.marks import Marks
+from kmgrules._errors import MAX_FILE_BYTES, KmgrulesError, check_message
 from kmgrules._hosts.payload import Payload
-from kmgrules._transcripts.transcript import last_agent_turn
+from kmgrules._policy.catalogue import fill
+from kmgrules._textfile import read_text
+from kmgrules._transcripts.transcript import is_stop_reason, last_agent_turn
 from kmgrules._transcripts.typed import typed_text
+from kmgrules._workspace.hosts import moved
 from kmgrules._workspace.site import Site
 
 _PATIENCE = 2.0  # seconds
 
 
 def on_prompt(payload: Payload, site: Site) -> tuple[str, str]:
-    say, rules = site.policy.say, site.policy.model.typed
+    message, context = _answer(payload, site)
+    if Marks(str(site.workspace.root), str(site.workspace.home), payload.conversation).owed.take():
+        from kmgrules._hosts.start import starting_context
+
+        context = f"{context}\n\n{starting_context(site, payload.format['name'])[1]}"
+    return message, context
+
+
+def _transcript(payload: Payload, site: Site) -> str:
+    template, host = payload.format["transcript"], site.policy.model.host.get(payload.format["name"])
+    if (given := payload.text("transcript_path")) or not (template and host):
+        return given
+    name = fill(template, {"conversation": os.path.basename(payload.conversation)})
+    return str(site.workspace.path(moved(name, host, site.workspace)))
+
+
+def _time(payload: Payload, site: Site) -> str:
+    """Of the prompt, if another stop hook is registered. A message that was typed ahead comes at once too."""
+    host = site.policy.model.host.get(payload.format["name"])
+    if not host or payload.format["transcript"]:
+        return ""
+    for file in host.settings.values():
+        with suppress(KmgrulesError, ValueError, LookupError, TypeError):
+            hooks = json.loads(read_text(site.workspace.path(moved(file, host, site.workspace)), MAX_FILE_BYTES))[
+                "hooks"
+            ]
+            commands = re.findall(r'"command": "(?:[^"\\]|\\.)*', json.dumps(hooks[host.events[-1]]))
+            if any("kmgrules" not in command for command in commands):
+                return payload.text("timestamp")
+    return ""
+
+
+def _is_shown(payload: Payload) -> bool:
+    head = ""
+    with suppress(OSError, ValueError):
+        if os.path.isfile(path := payload.text("transcript_path")):
+            with open(path, encoding="utf-8", errors="replace") as file:
+                head = file.readline(2000)
+    return payload.is_shown and not any(mark in head for mark in payload.hooks["hiding_marks"])
+
+
+def _answer(payload: Payload, site: Site) -> tuple[str, str]:
+    say, rules, is_shown = site.policy.say, site.policy.model.typed, _is_shown(payload)
     check_message(payload.prompt)
     if not (text := typed_text(payload.prompt, rules)):
         return "", ""
-    previous = last_agent_turn(payload.text("transcript_path"), text, rules)
-    channel = Channel(previous, payload.delivery, payload.is_shown, payload.can_carry("context"))
+    if payload.format["echoes_stop"] and is_stop_reason(_transcript(payload, site), text, _time(payload, site), rules):
+        return "", ""
+    previous = last_agent_turn(_transcript(payload, site), text, rules) or payload.last_message
+    channel = Channel(previous, payload.delivery, is_shown, payload.can_carry("context"))
     outcome = Desk(site, payload.conversation, _PATIENCE).overhear(text, channel)
     if not outcome.for_agent:
         return outcome.message, outcome.note
@@ -29,11 +82,11 @@ def on_prompt(payload: Payload, site: Site) -> tuple[str, str]:
         )
     ]
     lines += [say("hook-new-rule", text=saved) for saved in outcome.saved]
-    return outcome.message, "\n".join([*lines, *[say("hook-unseen")] * (not payload.is_shown), outcome.note])
+    return outcome.message, "\n".join([*lines, *[say("hook-unseen")] * (not is_shown), outcome.note])
 
 
 def on_stop(payload: Payload, site: Site) -> tuple[str, str]:
     """Never gives context, which would make some agents carry on."""
-    reply = payload.last_message or last_agent_turn(payload.text("transcript_path"), "", site.policy.model.typed)
+    reply = payload.last_message or last_agent_turn(_transcript(payload, site), "", site.policy.model.typed)
     desk = Desk(site, payload.conversation, _PATIENCE)
-    return desk.hear_agent(reply, is_shown=payload.is_shown).message if reply else "", ""
+    return desk.hear_agent(reply, is_shown=_is_shown(payload)).message if reply else "", ""

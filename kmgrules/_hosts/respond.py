@@ -33,10 +33,10 @@ def respond(data: dict[str, Any], arguments: list[str], folder: str, root: str, 
 
 def _handle(payload: Payload, site: Site) -> tuple[str, str]:
     """The message for the person, and the context for the model. Each event imports only its own handler."""
-    if payload.is_start:
-        from kmgrules._hosts.start import starting_context
+    if payload.is_start or payload.is_forgetting:
+        from kmgrules._hosts.start import on_start
 
-        return starting_context(site, payload.format["name"])
+        return on_start(payload, site)
     from kmgrules._hosts.prompt import on_prompt, on_stop
 
     if payload.is_stop:

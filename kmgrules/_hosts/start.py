@@ -1,7 +1,34 @@
 """What an agent is told when it starts: the saved rules that it would not read by itself."""
 
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from kmgrules._conversation.marks import Marks
+from kmgrules._errors import KmgrulesError
+from kmgrules._hosts.payload import Payload
+from kmgrules._places import short_key
 from kmgrules._rulebook.reach import Reach
+from kmgrules._workspace.moving import settle
 from kmgrules._workspace.site import Site
+
+
+def on_start(payload: Payload, site: Site) -> tuple[str, str]:
+    marks = Marks(str(site.workspace.root), str(site.workspace.home), payload.conversation)
+    message, context = starting_context(site, payload.format["name"]) if payload.is_start else ("", "")
+    delivery = short_key(f"{payload.event} {payload.text('agent_id')} {context}")
+    is_twice = payload.format["runs_twice"] and payload.is_start
+    if is_twice and marks.started.is_fresh(delivery):
+        return "", ""
+    with suppress(KmgrulesError, OSError):  # the rules matter more than these notes
+        if payload.conversation:
+            settle(Path(marks.folder), site.workspace.repository)
+            marks.called(payload.format["name"]).set(time.strftime("%Y-%m-%d %H:%M"))
+        if is_twice:
+            marks.started.set(delivery)
+        if payload.is_forgetting:
+            marks.owed.set()
+    return message, context
 
 
 def starting_context(site: Site, key: str) -> tuple[str, str]:

@@ -66,7 +66,7 @@ class Attempt:
                 self._marks.stopped.set(self._key)
             advice.append(texts["blocked-ask-once" if found["action"] == "ask" else "blocked-for-agent"])
         shown = message if can_ask else f"{message} {texts['blocked-once']}"
-        return payload.stop("ask" if can_ask else "deny", printable(shown), printable(" ".join([message, *advice])))
+        return payload.stop("ask" if can_ask else "deny", printable(shown), printable("\n".join([message, *advice])))
 
     @property
     def _key(self) -> str:

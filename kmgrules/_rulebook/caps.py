@@ -21,6 +21,10 @@ def why_not_loaded(file: str, text: str, site: Site) -> Iterator[str]:
             before += len(source.text.encode())
         if caps := [one.most_bytes for one in host.loads if fnmatchcase(file, one.file) and 0 < one.most_bytes < end]:
             yield say("past-cap", host=host.name, most=f"{caps[0]:,}")
+        hiding = (other for one in host.loads if one.file == file for other in one.hidden_by)
+        other = next((one for one in hiding if site.workspace.probe("file", one)), "")
+        if other and host.present.holds(site.workspace.holds) and not Reach(site, key).loads(file):
+            yield say("past-hidden", host=host.name, other=other)
     in_use = [key for key, host in model.host.items() if host.present.holds(site.workspace.holds)]
     for key in [key for key in in_use if key in model.hook_format] or [[*model.hook_format][-1]]:
         start = Reach(site, key).start()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -31,10 +32,12 @@ class Projects:
 
 
 def folder_by_place(transcript: Path) -> str:
-    """For the formats that do not name their folder: SpecStory's lie in it, and Gemini CLI keeps a table."""
+    """For the formats that do not name their folder: SpecStory's lie in it, and the others' are filed by it."""
     for folder in transcript.absolute().parents:
         if folder.name == ".specstory":
             return str(folder.parent)
+        if folder.name == "agent-transcripts":
+            return _spelled_by(folder.parent.name, Path(os.sep)) or os.sep + folder.parent.name
         with suppress(KmgrulesError, ValueError, LookupError, TypeError, AttributeError):
             if folder.parent.name == "tmp" and (folder / ".project_root").is_file():
                 return read_text(folder / ".project_root", MAX_FILE_BYTES).strip()
@@ -44,3 +47,13 @@ def folder_by_place(transcript: Path) -> str:
                     (str(path) for path, slug in table.get("projects", table).items() if slug == folder.name), ""
                 )
     return ""
+
+
+def _spelled_by(slug: str, folder: Path) -> str:
+    """Cursor names a project by its path, with a hyphen for each run of other signs."""
+    with suppress(OSError):
+        for child in folder.iterdir() if slug else ():
+            name = re.sub(r"[^A-Za-z0-9]+", "-", child.name).strip("-")
+            if name and f"{slug}-".startswith(f"{name}-") and (found := _spelled_by(slug[len(name) + 1 :], child)):
+                return found
+    return "" if slug else str(folder)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, OrderedDict
 from collections.abc import Iterator
+from datetime import datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kmgrules._jsonpath import value_at
@@ -46,14 +47,28 @@ def _text_of(content: Any) -> str:
     return content if isinstance(content, str) else ""
 
 
+def is_at_once(reply: str, prompt: str) -> bool:
+    """By their times. Gemini CLI marks a stop hook's reason in no way, but it comes faster than anyone types."""
+    try:
+        return 0 < (datetime.fromisoformat(prompt) - datetime.fromisoformat(reply)).total_seconds() < 1
+    except (ValueError, TypeError):
+        return False
+
+
 def folder_in(record: Any) -> str:
     folders = (value_at(record, key) for key in _FOLDER_KEYS)
     return next((one for one in folders if one and isinstance(one, str)), "")
 
 
 class RecordReader:
-    def __init__(self, rules: Typed) -> None:
-        self._rules, self._recent = rules, Recent()
+    """A session that a script drove has no typed turns. `with_scripted` reads it all the same."""
+
+    def __init__(self, rules: Typed, *, with_scripted: bool = False) -> None:
+        self._rules, self._recent, self._with_scripted = rules, Recent(), with_scripted
+        self.is_known = False  # the format, whether or not any turn counts
+        self._is_interactive, self._replied_at = False, ""
+        self.stop_reason = ""  # what another stop hook last said, which comes back as a prompt
+        self._last: tuple[bool, str] | None = None
         self._queued = Counter[int]()
         self._is_scripted, self._folder = False, ""
 
@@ -61,7 +76,7 @@ class RecordReader:
         self._folder = folder_in(record) or self._folder
         listed = value_at(record, "$set.messages") or record.get("messages")
         for message in listed if isinstance(listed, list) else [record]:
-            if isinstance(message, dict) and not self._is_scripted:
+            if isinstance(message, dict) and (self._with_scripted or not self._is_scripted):
                 other = self._copilot if "data" in message else self._claude_or_gemini
                 turns = self._codex(message) if "payload" in message else other(message)
                 time = str(message.get("timestamp") or "")
@@ -70,18 +85,38 @@ class RecordReader:
     def _codex(self, record: dict[str, Any]) -> Iterator[tuple[bool, str]]:
         source, kind = value_at(record, "payload.source"), value_at(record, "payload.type")
         if record.get("type") == "session_meta":
-            self._is_scripted = source == "exec" or (isinstance(source, dict) and "subagent" in source)
+            self._is_scripted = self.is_known = source == "exec" or (isinstance(source, dict) and "subagent" in source)
         elif record.get("type") == "event_msg" and kind in ("user_message", "agent_message"):
-            yield kind == "user_message", _text_of(value_at(record, "payload.message"))
+            yield from self._once(kind == "user_message", _text_of(value_at(record, "payload.message")))
+        elif kind == "item_completed" and (item := value_at(record, "payload.item.type")) in (
+            "UserMessage",
+            "AgentMessage",
+        ):
+            yield from self._once(item == "UserMessage", _text_of(value_at(record, "payload.item.content")))
+
+    def _once(self, is_user: bool, text: str) -> Iterator[tuple[bool, str]]:
+        """Some versions of Codex write a turn in both of its forms."""
+        if (is_user, text) != self._last:
+            yield (turn := (is_user, text))
+            self._last = turn
 
     def _copilot(self, record: dict[str, Any]) -> Iterator[tuple[bool, str]]:
+        if value_at(record, "data.hookType") == "agentStop" and record.get("type") == "hook.end":
+            self.stop_reason = _text_of(value_at(record, "data.output.reason")).strip()
         if record.get("type") in ("user.message", "assistant.message") and not value_at(record, "data.source"):
-            yield record["type"] == "user.message", _text_of(value_at(record, "data.content"))
+            text = _text_of(value_at(record, "data.content"))
+            yield record["type"] == "user.message", text * (text.strip() != self.stop_reason)
 
     def _claude_or_gemini(self, record: dict[str, Any]) -> Iterator[tuple[bool, str]]:
-        kind, content = record.get("type"), value_at(record, "message.content")
+        kind, content = record.get("type") or record.get("role"), value_at(record, "message.content")
+        if kind in ("user", "assistant"):
+            self.is_known, self._is_interactive = True, record.get("entrypoint") != "sdk-cli"
         if kind in ("user", "gemini") and "message" not in record:
             text = _text_of(record.get("displayContent") or record.get("content"))
+            is_echo = kind == "user" and is_at_once(self._replied_at, str(record.get("timestamp")))
+            self._replied_at = str(record.get("timestamp")) if kind == "gemini" else ""
+            if is_echo and not self._with_scripted:
+                return
             if not record.get("id") or self._recent.is_new(str(record["id"]), text):
                 yield kind == "user", text
         elif any(record.get(flag) for flag in _CLAUDE_FLAGS) or not self._is_from_a_person(record):
@@ -91,19 +126,19 @@ class RecordReader:
         elif kind == "queue-operation" and record.get("operation") == "enqueue":
             # Typed while the agent worked. It may or may not come again as an ordinary turn.
             text = _text_of(record.get("content"))
-            self._queued[hash(text.strip())] += len(self._queued) < _REMEMBERED
-            yield True, text
+            # A script's prompt is queued too, before any record says that it is a script's.
+            if self._is_interactive:
+                self._queued[hash(text.strip())] += len(self._queued) < _REMEMBERED
+                yield True, text
         elif kind == "attachment" and value_at(record, "attachment.commandMode") == "prompt":
             yield from self._unless_queued(_text_of(value_at(record, "attachment.prompt")))
         elif kind == "user" and (not record.get("uuid") or self._recent.is_new(str(record["uuid"]))):
             yield from self._unless_queued(_text_of(content))
             yield from ((True, text) for text in self._typed_in_results(record, content))
 
-    @staticmethod
-    def _is_from_a_person(record: dict[str, Any]) -> bool:
-        is_scripted = (
-            record.get("promptSource") in ("system", "suggestion_accepted") or record.get("entrypoint") == "sdk-cli"
-        )
+    def _is_from_a_person(self, record: dict[str, Any]) -> bool:
+        is_headless = record.get("entrypoint") == "sdk-cli" and not self._with_scripted
+        is_scripted = is_headless or record.get("promptSource") in ("system", "suggestion_accepted")
         return value_at(record, "origin.kind") in (None, "human") and not is_scripted
 
     def _unless_queued(self, text: str) -> Iterator[tuple[bool, str]]:

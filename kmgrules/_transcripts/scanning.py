@@ -22,13 +22,13 @@ from kmgrules._rulebook.relating import reading
 from kmgrules._rulebook.rulebook import Rulebook, SavedRule
 from kmgrules._transcripts.projects import Projects, folder_by_place
 from kmgrules._transcripts.records import Recent
-from kmgrules._transcripts.transcript import Transcript
+from kmgrules._transcripts.transcript import Transcript, is_export
 from kmgrules._vocabulary import Kind, Relation
 from kmgrules._workspace.hosts import moved
 from kmgrules._workspace.safe_text import inert, why_not_savable
 from kmgrules._workspace.site import Site
 
-_SUFFIXES = (".jsonl", ".json", ".md")
+_MANY_RECORDS = 10
 _MOST_RULES = 5000
 _MOST_DOUBTS = 1000
 
@@ -73,12 +73,18 @@ def transcript_files(paths: Iterable[Path], site: Site) -> list[Path]:
             places += workspace.path(fixed).glob(star + rest) if star else [workspace.path(fixed)]
     files = [place for place in places if place.is_file()]
     files += (
-        path
-        for place in places
-        for path in sorted(place.rglob("*"))
-        if path.suffix.lower() in _SUFFIXES and path.is_file()
+        path for place in places for path in sorted(place.rglob("*")) if path.is_file() and _may_be_a_transcript(path)
     )
     return list(dict.fromkeys(files))
+
+
+def _may_be_a_transcript(path: Path) -> bool:
+    """Agents keep notes in Markdown beside their transcripts."""
+    if path.suffix.lower() != ".md":
+        return path.suffix.lower() in (".jsonl", ".json")
+    with suppress(OSError), path.open("rb") as file:
+        return is_export(file.read(4096).replace(b"\0", b"").decode(errors="ignore"))
+    return True
 
 
 def scan(files: list[Path], named: list[Path], site: Site, advance: Callable[[int], None], since: str = "") -> Findings:
@@ -100,7 +106,9 @@ def scan(files: list[Path], named: list[Path], site: Site, advance: Callable[[in
         except (OSError, InputError) as error:
             findings.warnings.append(say("not-read", cause=error))
         counts.bad_lines = transcript.bad_lines
-        if not transcript.bytes_read and path in named:
+        if not (transcript.bytes_read or transcript.is_known) and (
+            path in named or transcript.record_count >= _MANY_RECORDS
+        ):
             findings.warnings.append(say("scan-no-turn", file=path))
         if transcript.undecoded_lines:
             findings.warnings.append(say("scan-not-utf8", file=path, count=transcript.undecoded_lines))

@@ -6,13 +6,14 @@ import io
 import json
 import os
 import re
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TextIO
 
 from kmgrules._errors import MAX_MESSAGE_BYTES, InputError
 from kmgrules._textfile import sniff
-from kmgrules._transcripts.records import RawTurn, RecordReader
+from kmgrules._transcripts.records import RawTurn, RecordReader, is_at_once
 from kmgrules._transcripts.typed import typed_text
 
 if TYPE_CHECKING:
@@ -31,7 +32,8 @@ class Transcript:
 
     def __init__(self, path: str | os.PathLike[str], rules: Typed, *, only_the_end: bool = False) -> None:
         self._path, self._rules, self._only_the_end = path, rules, only_the_end
-        self.bad_lines = self.undecoded_lines = self.bytes_read = 0
+        self.bad_lines = self.undecoded_lines = self.bytes_read = self.record_count = 0
+        self.is_known, self.stop_reason = False, ""
 
     def __iter__(self) -> Iterator[RawTurn]:
         with self._opened() as (file, is_markdown, records, tell):
@@ -58,7 +60,7 @@ class Transcript:
             is_document = (
                 re.match(r'\{\s*\n\s*"|\{[^\n]*"messages"\s*:\s*\[(?!.*\n\s*\{)', head) and '"$set"' not in head
             )
-            is_markdown = not head.startswith("{") and ("SpecStory" in head or "_**User" in head)
+            is_markdown = is_export(head)
             if self._only_the_end and not is_document:
                 raw.seek(max(raw.tell(), (os.path.getsize(self._path) - _FILE_TAIL) & ~3))
             errors = "surrogateescape" if encoding.codec == "utf-8" else "replace"
@@ -105,10 +107,12 @@ class Transcript:
         self.bad_lines += 1
 
     def _json(self, records: Iterator[Any]) -> Iterator[RawTurn]:
-        reader = RecordReader(self._rules)
+        reader = RecordReader(self._rules, with_scripted=self._only_the_end)
         for record in records:
+            self.record_count += 1
             if isinstance(record, dict):
                 yield from reader.turns(record)
+                self.is_known, self.stop_reason = reader.is_known, reader.stop_reason
             else:
                 self.bad_lines += 1
 
@@ -131,6 +135,11 @@ class Transcript:
         yield from _specstory_turn(who, time, body)
 
 
+def is_export(head: str) -> bool:
+    """Whether a file that begins like this is SpecStory's Markdown."""
+    return not head.startswith("{") and ("SpecStory" in head or "_**User" in head)
+
+
 def _specstory_turn(who: str, time: str, body: list[str]) -> Iterator[RawTurn]:
     while body and body[-1].strip() in ("", "---"):
         body.pop()
@@ -151,3 +160,12 @@ def last_agent_turn(path: str, prompt: str, rules: Typed) -> str:
     except (OSError, ValueError):
         return ""
     return "\n".join(said)[-_AGENT_TAIL:] if since in ([], [prompt]) else ""
+
+
+def is_stop_reason(path: str, prompt: str, time: str, rules: Typed) -> bool:
+    """Whether a prompt is what another stop hook said. `time` is given if its speed may tell."""
+    try:
+        last = deque(transcript := Transcript(path, rules, only_the_end=True), 1)
+    except (OSError, ValueError):
+        return False
+    return transcript.stop_reason == prompt or any(not one.is_user and is_at_once(one.time, time) for one in last)

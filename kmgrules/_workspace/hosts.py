@@ -1,14 +1,42 @@
 """Find a host in the table, and its files on this machine."""
 
+from __future__ import annotations
+
+import shutil
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from kmgrules._policy.policy import Compiled
-from kmgrules._policy.schema.hosts import Host
+from kmgrules._workspace.site import Site
 from kmgrules._workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from kmgrules._policy.schema.hosts import Host
 
 
 def host_named(name: str, policy: Compiled) -> Host | None:
     return next((host for key, host in policy.model.host.items() if name.lower() in (key, *host.aliases)), None)
+
+
+def found_hosts(site: Site) -> list[Host]:
+    """Those that the project is set up for, that have a folder in the home, or whose program is on the path."""
+    workspace = site.workspace
+    return [
+        host
+        for host in site.policy.model.host.values()
+        if host.present.holds(workspace.holds)
+        or (host.program and shutil.which(host.program))
+        or any(
+            workspace.path(moved(_own_folder(file), host, workspace)).is_dir()
+            for file in host.settings.values()
+            if file[0] == "~"
+        )
+    ]
+
+
+def _own_folder(file: str) -> str:
+    parts = file.split("/")
+    return "/".join(parts[: 3 if parts[1] == ".config" else 2]) + "/"
 
 
 def moved(shown: str, host: Host, workspace: Workspace) -> str:

@@ -9,13 +9,17 @@ import subprocess
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 from kmgrules._errors import InputError
 from kmgrules._policy.schema.hosts import Host
-from kmgrules._workspace.document import Document
+from kmgrules._workspace.atomic import put
+from kmgrules._workspace.document import Document, current_bytes
 
 _NAME = "kmgrules"
+LAUNCHER = ".kmgraph/bin/kmgrules"
+_PORTABLE = f"[ -x ~/{LAUNCHER} ] && exec ~/{LAUNCHER} hook; exit 0"
 # The whole command, so that a person's own `./audit.sh && kmgrules hook` is never taken for ours.
 _PROGRAM = r"""(?:'[^']*{0}'|"[^"]*{0}"|[^\s'";&|]*{0})"""
 _OUR_HOOK = re.compile(
@@ -31,11 +35,24 @@ def launcher() -> list[str]:
     return [script] if script else [sys.executable, "-P", "-m", _NAME]
 
 
+def write_launcher(home: Path) -> None:
+    """What the registered command runs. It alone holds this machine's path."""
+    script = f'#!/bin/sh\n[ -x {shlex.quote(launcher()[0])} ] || exit 0\nexec {shlex.join(launcher())} "$@"\n'
+    if os.name != "nt" and current_bytes(path := home / LAUNCHER) != script.encode():
+        put(path, script.encode())
+        path.chmod(0o755)
+
+
+def plugin_text(host: Host) -> str:
+    return Path(__file__).with_name(os.path.basename(host.plugin)).read_text(encoding="utf-8")
+
+
 def hook_command() -> str:
+    """The same on every machine, and silent on one without kmgrules. Windows has no shell that all hosts share."""
     if os.name == "nt":
         # Forward slashes work in cmd, and survive the Git Bash that some hosts use.
         return subprocess.list2cmdline([*launcher(), "hook"]).replace("\\", "/")
-    return shlex.join([*launcher(), "hook"])
+    return _PORTABLE
 
 
 def _entry(host: Host) -> Any:
@@ -90,7 +107,7 @@ def _is_ours(entry: Any) -> bool:
     return (
         isinstance(entry, dict)
         and isinstance(entry.get("command"), str)
-        and (entry["command"] == hook_command() or bool(_OUR_HOOK.fullmatch(entry["command"])))
+        and (entry["command"] in (hook_command(), _PORTABLE) or bool(_OUR_HOOK.fullmatch(entry["command"])))
     )
 
 
@@ -119,7 +136,9 @@ def installed(settings: dict[str, Any], host: Host, tool_events: Iterable[str] =
         servers = _part(settings, host.servers, dict)
         return {**result, host.servers: {**servers, _NAME: {**_part(servers, _NAME, dict), **_entry(host)}}}
     hooks = dict(_part(settings, "hooks", dict))
-    for event in (*host.events, *tool_events):
+    for event in dict.fromkeys(
+        [*host.events, *tool_events, *(one for one in host.tool_events if any(commands_in(hooks.get(one))))]
+    ):
         entries = _part(hooks, event, list)
         if list(commands_in(entries)) != [hook_command()]:
             hooks[event] = [*_without_ours(entries), _entry(host)]

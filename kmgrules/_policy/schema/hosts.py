@@ -27,6 +27,9 @@ class Hooks:
     stop_events: Texts
     last_message: Texts
     not_typed: Texts
+    unnamed_start: Texts
+    forgetting: Texts
+    hiding_marks: Texts
     before_tool_events: Texts
     after_tool_events: Texts
     tool_name: Texts
@@ -51,6 +54,9 @@ class HookFormat:
     ask: Json = _EMPTY  # where the host cannot ask, the call is denied until the person allows it once
     cap: int = 10_000
     loads_memory: bool = False
+    transcript: str = ""  # where it is, for a host that does not say
+    echoes_stop: bool = False  # a stop hook's reason comes back as an unmarked prompt
+    runs_twice: bool = False  # it runs Claude Code's hooks besides its own
 
 
 @frozen(kw_only=True, slots=False)
@@ -75,6 +81,9 @@ class Host:
     moves_home: bool = False
     events: Texts = ()
     tool_events: Texts = ()  # the first is before a tool
+    program: str = ""
+    trust: str = ""  # the file that says which folders it trusts
+    plugin: str = ""  # a file of ours that is its whole registration
     servers: str = ""
     base: Json = _EMPTY
     entry: Json

@@ -1,0 +1,116 @@
+"""Is kmgrules registered with a host, does it answer, and does the host really call it?"""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from collections.abc import Iterator
+from functools import partial
+from importlib.util import find_spec
+from typing import Any
+
+from kmgrules._conversation.marks import Marks
+from kmgrules._enforce.book import CheckBook
+from kmgrules._enforce.registering import tool_events
+from kmgrules._errors import KmgrulesError
+from kmgrules._hosts.trust import why_skipped
+from kmgrules._jsonpath import value_at
+from kmgrules._policy.choices import Level
+from kmgrules._policy.schema.hosts import Host
+from kmgrules._rulebook.findings import Finding, finding
+from kmgrules._rulebook.inventory import Inventory
+from kmgrules._workspace import settings
+from kmgrules._workspace.hosts import moved
+
+
+class Registration:
+    def __init__(self, key: str, host: Host, checks: CheckBook, inventory: Inventory) -> None:
+        self._key, self._host, self._checks, self._inventory = key, host, checks, inventory
+        self._workspace, self._model = checks.site.workspace, checks.site.policy.model
+        self._finding = partial(finding, checks.site.policy, host=key)
+
+    def _text(self, file: str) -> str:
+        return self._inventory.text(moved(file, self._host, self._workspace))
+
+    def settings(self, *files: str) -> Iterator[dict[str, Any]]:
+        for file in () if self._host.plugin else files:
+            try:  # only read here, so whole-line comments can be passed over
+                yield settings.parse(re.sub(r"(?m)^[ \t]*+//.*", "", self._text(file)), file)
+            except KmgrulesError as error:
+                self._inventory.skipped.append(str(error))
+
+    def is_in(self, *files: str) -> bool:
+        return any(map(self._text, files)) if self._host.plugin else any(map(self._holds_us, self.settings(*files)))
+
+    def _holds_us(self, data: dict[str, Any]) -> bool:
+        servers = self._host.servers
+        return "kmgrules" in json.dumps(data.get(servers)) if servers else any(settings.commands_in(data))
+
+    def channel(self) -> Finding:
+        """Whether the hook, or the MCP server, is there and works."""
+        host, files = self._host, [*self._host.settings.values(), *self._host.also_settings]
+        if not self.is_in(*files):
+            return self._finding("no-server" if host.servers else "no-hook")
+        if host.servers:
+            return self._finding("server" if find_spec("mcp") else "server-failing")
+        if host.plugin:
+            is_current = any(self._text(file).replace("\r\n", "\n") == settings.plugin_text(host) for file in files)
+            return self._try(settings.hook_command()) if is_current else self._finding("old-plugin")
+        found = [*filter(self._holds_us, all_settings := [*self.settings(*files)])]
+        if any(data.get("disableAllHooks") for data in all_settings):
+            return self._finding("hook-off")
+        entries = [value_at(data, f"hooks.{event}") for data in found for event in self._model.hooks.start_events]
+        if not (command := next(settings.commands_in(entries), "")):
+            return self._finding("no-start-hook")
+        if (tried := self._try(command)).fix:
+            return tried
+        is_own = self.is_in(*host.settings.values())
+        wanted = [*host.events * is_own, *tool_events(host, self._checks) * is_own]
+        missing = [
+            one
+            for one in wanted
+            if not any(any(settings.commands_in(value_at(data, f"hooks.{one}"))) for data in found)
+        ]
+        is_project_hook = not self.is_in(host.settings.get(Level.USER, ""))
+        if kind := why_skipped(
+            self._key,
+            self._text(host.trust) if host.trust else "",
+            self._workspace.root,
+            is_project_hook=is_project_hook,
+        ):
+            return self._finding(kind, name=host.name)
+        return self._finding("old-hook", events=", ".join(missing)) if missing else tried
+
+    def remarks(self) -> Iterator[Finding]:
+        host, workspace = self._host, self._workspace
+        if not host.servers and self.is_in(*host.settings.values(), *host.also_settings):
+            when = Marks(str(workspace.root), str(workspace.home), "").called(self._key).read()
+            yield self._finding("called" if when else "not-called", name=host.name, when=when)
+        if "vscode" in host.aliases and not self.is_in(*host.settings.values()) and self.is_in(*host.also_settings):
+            is_on = re.search(r'"chat\.useClaudeHooks"\s*:\s*true', self._text(".vscode/settings.json"))
+            yield from [] if is_on else [self._finding("vscode")]
+
+    def _try(self, command: str) -> Finding:
+        is_ours = command == settings.hook_command()
+        try:
+            program = (
+                str(self._workspace.home / settings.LAUNCHER)
+                if is_ours and os.name != "nt"
+                else shlex.split(command)[0]
+            )
+        except ValueError:
+            program = command
+        if not shutil.which(program):
+            return self._finding("hook-not-found", program=program)
+        if not is_ours:
+            # Project settings come from whoever wrote the repository, so only our own command is ever run.
+            return self._finding("other-command", command=command)
+        payload = json.dumps({"hook_event_name": "SessionStart", "cwd": str(self._workspace.root)}).encode()
+        try:
+            own = [*(settings.launcher() if os.name == "nt" else [program]), "hook"]
+            json.loads(subprocess.run(own, input=payload, capture_output=True, timeout=20, check=True).stdout)
+        except (OSError, ValueError, subprocess.SubprocessError) as error:
+            return self._finding("hook-failing", cause=error)
+        return self._finding("hook")

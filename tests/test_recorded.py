@@ -1,0 +1,183 @@
+"""What the real agents send and write, as `make hosts` recorded it, and how they are set up."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+RECORDED = Path(__file__).parent / "hosts/recorded"
+HOSTS = ["claude", "codex", "gemini", "copilot", "opencode"]
+RULE = "From now on, always sign the tags"
+
+
+@pytest.fixture
+def recorded(project, home):
+    def read(name):
+        return (
+            (RECORDED / name).read_text(encoding="utf-8").replace("/PROJECT", str(project)).replace("/HOME", str(home))
+        )
+
+    return read
+
+
+@pytest.fixture
+def payloads(recorded):
+    return lambda host: [json.loads(line) for line in recorded(f"{host}-payloads.jsonl").splitlines()]
+
+
+def named(payloads, *events):
+    return next(one for one in payloads if one["hook_event_name"] in events)
+
+
+def lines(*records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_each_recorded_payload_gets_its_answer(host, payloads, hook, lay_out, run):
+    lay_out({"knowledge/rules.md": "- Never run `git stash`.\n- Never edit `vendor/`.\n"})
+    run("enforce", "--all", "--yes")
+    wanted = {"SessionStart": "Never edit", "UserPromptSubmit": "Want me", "BeforeAgent": "Want me"}
+    wanted |= {"PreToolUse": "Blocked by", "BeforeTool": "Blocked by"}
+    seen = [
+        one
+        for one in payloads(host)
+        if one["hook_event_name"] in wanted and one.get("tool_name") not in ("Agent", "Task", "task")
+    ]
+    assert len(seen) == 4
+    assert all(wanted[one["hook_event_name"]] in str(hook(None, one)) for one in seen)
+
+
+@pytest.mark.parametrize("host", HOSTS[:4])
+def test_scan_reads_a_recorded_transcript_unless_a_script_drove_it(host, recorded, lay_out, run):
+    text = recorded(f"{host}-transcript.jsonl")
+    lay_out({"a.jsonl": text, "b.jsonl": text.replace('"source":"exec"', '"source":"cli"').replace("sdk-cli", "cli")})
+    scripted, typed = run("scan", "a.jsonl"), run("scan", "b.jsonl")
+    assert ("sign the tags" in scripted.stdout, scripted.stderr) == (host in ("gemini", "copilot"), "")
+    assert "1×  Always sign the tags." in typed.stdout
+
+
+def test_scan_finds_cursor_and_copilot_and_names_an_unknown_format(lay_out, run, project):
+    slug = "-".join(filter(None, "".join(c if c.isascii() and c.isalnum() else " " for c in str(project)).split()))
+    lay_out(
+        {
+            f"~/.cursor/projects/{slug}/agent-transcripts/a.jsonl": lines(
+                {"role": "user", "message": {"content": [{"text": RULE}]}}
+            ),
+            "~/.cursor/projects/gone/agent-transcripts/a.jsonl": lines(
+                {"role": "user", "message": {"content": "Never force-push"}}
+            ),
+            "~/moved/session-state/s/events.jsonl": lines(*[{"kind": "new"}] * 20),
+            "~/moved/session-state/s/checkpoints/index.md": "# Checkpoints",
+        }
+    )
+    done = run("scan", COPILOT_HOME=os.path.expanduser("~/moved"))
+    assert ("Files: 3." in done.stdout, "1 to answer:" in done.stdout, done.stderr.count("unknown format")) == (
+        True,
+        True,
+        1,
+    )
+
+
+def test_copilot_takes_a_bare_yes_and_knows_a_stop_hooks_reason(payloads, hook, lay_out):
+    prompt = named(payloads("copilot"), "UserPromptSubmit")
+    reason = {"hookType": "agentStop", "output": {"decision": "block", "reason": "Always run the linter."}}
+    events = lines({"type": "assistant.message", "data": {"content": "Done."}}, {"type": "hook.end", "data": reason})
+    lay_out({f"~/.copilot/session-state/{prompt['session_id']}/events.jsonl": events})
+    hook(RULE, prompt)
+    assert hook("Always run the linter.", prompt) == {}
+    assert "Saved to" in str(hook("yes", prompt))
+
+
+@pytest.mark.parametrize("has_other_hook", [True, False])
+def test_gemini_takes_an_instant_prompt_for_a_stop_hooks(payloads, hook, lay_out, project, has_other_hook):
+    reply = {"type": "gemini", "content": "Done.", "timestamp": "2026-01-01T10:00:00.100Z"}
+    settings = {"hooks": {"AfterAgent": [{"hooks": [{"command": "./lint.sh"}] * has_other_hook}]}}
+    lay_out({"t.jsonl": lines(reply), ".gemini/settings.json": json.dumps(settings)})
+    more = {"transcript_path": str(project / "t.jsonl"), "timestamp": "2026-01-01T10:00:00.400Z"}
+    assert (hook(RULE, named(payloads("gemini"), "BeforeAgent"), **more) == {}) == has_other_hook
+
+
+@pytest.mark.parametrize(
+    ("host", "event"), [("gemini", {"source": "clear"}), ("copilot", {"hook_event_name": "PreCompact"})]
+)
+def test_rules_that_the_agent_has_lost_come_with_the_next_prompt(host, event, payloads, hook, lay_out):
+    lay_out({"knowledge/rules.md": "- Sign tags.\n"})
+    start, prompt = named(payloads(host), "SessionStart"), named(payloads(host), "UserPromptSubmit", "BeforeAgent")
+    hook(None, start, **event, session_id="s")
+    assert ["Sign tags" in str(hook("hello", prompt, session_id="s")) for _ in range(2)] == [True, False]
+
+
+def test_copilot_gets_the_rules_once_from_two_registrations(payloads, hook, lay_out):
+    lay_out({"knowledge/rules.md": "- Sign tags.\n"})
+    assert [bool(hook(None, named(payloads("copilot"), "SessionStart"))) for _ in range(2)] == [True, False]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the command names the program there")
+def test_the_shared_command_works_without_the_path_and_is_silent_without_kmgrules(run, project, home, tmp_path):
+    run("install", "claude")
+    command = json.loads((project / ".claude/settings.json").read_text())["hooks"]["Stop"][0]["hooks"][0]["command"]
+    payload = json.dumps({"prompt": RULE})
+    own, teammates = (
+        subprocess.run(
+            ["/bin/sh", "-c", command], input=payload, env={"HOME": str(one)}, capture_output=True, text=True
+        )
+        for one in (home, tmp_path)
+    )
+    assert ("Want me" in own.stdout, teammates.returncode, teammates.stdout + teammates.stderr) == (True, 0, "")
+    assert " /" not in f" {command}"
+
+
+def test_install_upgrades_the_first_releases_registration(run, lay_out, project):
+    entry = [{"hooks": [{"type": "command", "command": "/old/venv/bin/kmgrules hook", "timeout": 10}]}]
+    lay_out({".claude/settings.json": json.dumps({"hooks": {"UserPromptSubmit": entry, "SessionStart": entry}})})
+    run("install", "claude")
+    text = (project / ".claude/settings.json").read_text()
+    assert "/old/" not in text
+    lay_out({".claude/settings.json": text.replace('"Stop"', '"Other"')})
+    assert "not registered for Stop" in run("doctor").stdout
+
+
+def test_install_alone_shows_and_sets_up_each_agent_that_it_finds(run, lay_out, tree, project):
+    lay_out("~/.codex/", "opencode.json")
+    before, asked = tree(), run("install", PATH="/none")
+    assert ("Found: Codex, OpenCode." in asked.stdout, "+++ .codex/hooks.json" in asked.stdout, tree()) == (
+        True,
+        True,
+        before,
+    )
+    assert "kmgrules scan" in run("install", "--yes", PATH="/none").stdout
+    assert (project / ".opencode/plugins/kmgrules.js").exists()
+    for host in ("codex", "opencode"):
+        run("uninstall", host)
+    assert tree() == before
+
+
+@pytest.mark.parametrize(
+    ("host", "file", "text", "said"),
+    [
+        ("claude", ".claude.json", '{"projects": {}}', "not trusted"),
+        ("gemini", ".gemini/trustedFolders.json", '{"/": "TRUST_FOLDER", "ROOT": "DO_NOT_TRUST"}', "not trusted"),
+        ("gemini", ".gemini/trustedFolders.json", '{"ROOT/x": "TRUST_PARENT"}', "installed and answers"),
+        ("copilot", ".copilot/config.json", '// A remark\n{"trustedFolders": []}', "not trusted"),
+        ("codex", ".codex/config.toml", 'projects."ROOT".trust_level = "trusted"', "not been approved"),
+    ],
+)
+def test_doctor_reads_what_the_host_trusts(run, lay_out, project, host, file, text, said):
+    run("install", host)
+    lay_out({f"~/{file}": text.replace("ROOT", str(project))})
+    report = run("doctor").stdout
+    assert (said in report, "has not yet called it" in report) == (True, True)
+
+
+def test_doctor_knows_a_platform_from_a_layer(run, lay_out):
+    lay_out(
+        {
+            "~/.kmgraph/kmgrules.toml": "[platform.acme]\nname = 'Acme'\npriority = 9\nwhen = 'dir(\".acme\")'\ntarget = 'ACME.md'"
+        },
+        ".acme/",
+    )
+    report = run("doctor").stdout
+    assert ("Acme\n" in report, "No problems" in report) == (True, True)
