@@ -5,6 +5,14 @@ from hypothesis import strategies as st
 from kmgrules import compare
 
 PAIRS = """
+different | When parsing dates, check if a helper exists | Add a regression check that renders the config.
+different | keep views thin | Validation belongs in forms, not in views.
+different | Cache GET responses. | Never cache payment responses.
+opposite | leave off the trailing commas | Always add trailing commas.
+same | use tabs for indentation not spaces | Indent with tabs, never spaces.
+same | new widgets should be stateless | Create new widgets as stateless widgets (no controllers).
+same | add a comment on every public struct | Every public struct definition must have a comment.
+same | Use `select_related` for nested lists. | Load nested lists with `select_related`.
 same | dont force push | Never use `git push --force`.
 same | never push to main | Never push.
 same | run the linter before you push | Before pushing, run the linter and the tests.

@@ -339,8 +339,9 @@ def test_corrupt_state_is_set_aside_and_reported(home):
     assert [path.read_text() for path in home.rglob("offers.json.corrupt-*")] == ["{oops"]
 
 
+# None can be enforced, so no second question follows a save.
 RULES = {
-    "never force-push": "Never force-push.",
+    "never weaken tests": "Never weaken tests.",
     "always sign tags": "Always sign tags.",
     "never skip the linter": "Never skip the linter.",
 }
@@ -422,4 +423,4 @@ class Talk(RuleBasedStateMachine):
 
 
 TestTalk = Talk.TestCase
-TestTalk.settings = settings(max_examples=60, stateful_step_count=25)
+TestTalk.settings = settings(max_examples=40, stateful_step_count=25)

@@ -363,3 +363,95 @@ def test_picking_in_batches_of_four_and_changing_the_skill(lay_out, project, at_
     assert (code, "**Target skill:** aif-commit" in shown) == (0, True)
     assert re.findall(r"field\d", (project / RULES).read_text()) == ["field1", "field3"]
     assert WORKFLOW in (project / ".unikit/skill-context/aif-review/SKILL.md").read_text()
+
+
+def texts_in(markdown):
+    return [point.text for point in kmgrules.prevention_points(markdown)]
+
+
+def test_no_order_is_lost_to_its_heading():
+    orders = ["Use a mutex around the index.", "Check the handle for nil before use.", "Never call Start twice."]
+    assert texts_in("## Solution\n\n" + " ".join(orders) + " Renamed the field.") == orders
+    assert texts_in(f"## Solution\n\n{orders[2]}\n\n## Prevention\n\n- {orders[0]}") == orders[::2]
+    assert texts_in(f"## Prevention/Solution\n\n- {orders[0]}") == orders[:1]
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("Compile after each file.", "workflow"),
+        ("Use a subagent for large refactors.", "workflow"),
+        ("Make one commit per task.", "workflow"),
+        ("Limit parallel agents to three.", "workflow"),
+        ("Run heavy work on a background thread.", "code"),
+        ("Commit the transaction only after all writes succeed.", "code"),
+    ],
+)
+def test_a_points_type(text, kind):
+    assert kmgrules.prevention_points(f"## Prevention\n- {text}")[0].type.startswith(kind)
+
+
+def test_leftovers_and_generic_advice_are_dropped():
+    items = [
+        "Follow SOLID principles.",
+        "Handle errors properly.",
+        "Lock the row (this fix). In this bug, two jobs wrote it.",
+    ]
+    assert texts_in("## Prevention\n" + "".join(f"- {item}\n" for item in items)) == ["Lock the row."]
+
+
+def test_a_task_is_left_and_a_rule_without_its_subject_is_flagged(lay_out, run, project):
+    items = "- Add e2e tests that verify the login.\n- Test empty, short, and huge inputs.\n"
+    lay_out({".unikit/patches/a.md": f"# Feed writer\n## Prevention\n{items}"})
+    shown = run("evolve", "--apply", "all").stdout
+    assert ("a job to do once" in shown, 'Its patch is "Feed writer"' in shown) == (True, True)
+    assert "e2e" not in (project / ".unikit/RULES.md").read_text()
+
+
+def test_the_picker_edits_a_rule(lay_out, at_terminal, project):
+    lay_out({".unikit/patches/a.md": "## Prevention\n- Test empty, short, and huge inputs.\n"})
+    at_terminal("evolve", typing=["2", "edit 1", "Test the feed writer with empty input.", "1"])
+    assert "- Test the feed writer with empty input.\n" in (project / ".unikit/RULES.md").read_text()
+
+
+def test_many_rules_are_grouped_by_topic_and_name_their_patch(lay_out, run, project, tree):
+    forms = ("Give Redis key {} an expiry.", "Wrap migration {} in a transaction.", "Keep widget {} small.")
+    items = "".join(f"- {form.format(name)}\n" for form in forms for name in ("alpha", "beta", "gamma", "delta"))
+    lay_out(
+        {
+            ".unikit/patches/a.md": f"## Prevention\n{items}",
+            ".unikit/DESCRIPTION.md": "## Tech Stack\n- **Cache:** Redis 7\n",
+        }
+    )
+    before = tree()
+    run("evolve", "--apply", "all")
+    root = (project / ".unikit/RULES.md").read_text()
+    assert (
+        "|---|---|\n| [Redis](rules/redis.md) | redis |\n| [Database](rules/database.md) | database |\n\n## Common"
+        in root
+    )
+    topic = (project / ".unikit/rules/redis.md").read_text()
+    assert topic.startswith("# Project Rules — Redis\n\n- Give Redis key alpha an expiry. <!-- a.md -->\n")
+    assert kmgrules.plan_evolution().candidates == ()
+    run("undo", "--yes")
+    assert tree() == before
+
+
+def test_one_run_recovers_from_a_deleted_newest_patch(lay_out, run, project):
+    lay_out({f".unikit/patches/{name}.md": "## Prevention\n- Close handles.\n" for name in "ab"})
+    run("evolve", "--apply", "all")
+    (project / ".unikit/patches/b.md").unlink()
+    assert ["is missing" in run("evolve", "--apply", "all").stdout for _ in range(2)] == [True, False]
+
+
+def test_lessons_go_to_an_ordinary_rule_file(lay_out, run, project):
+    lay_out(
+        {
+            "knowledge/lessons-learned/a.md": "## Prevention\n- Close every handle.\n- Run the linter before committing.\n"
+        }
+    )
+    for _ in range(2):
+        assert run("evolve", "--to", "project-rule", "--apply", "all").returncode == 0
+    assert (
+        project / "knowledge/rules.md"
+    ).read_text() == "# Rules\n\n- Close every handle.\n- Run the linter before committing.\n"

@@ -35,9 +35,10 @@ def test_an_offer_reaches_person_and_model_and_the_reply_is_acted_on(hook, is_sa
         "Want me to make this a rule?" in text
         for text in (offered["systemMessage"], offered["hookSpecificOutput"]["additionalContext"])
     )
-    assert (
-        hook("save rule", PROMPTS[host])["systemMessage"]
-        == "Saved to knowledge/rules.md. To take it back: kmgrules undo"
+    saved, question, _ = hook("save rule", PROMPTS[host])["systemMessage"].splitlines()
+    assert (saved, question) == (
+        "Saved to knowledge/rules.md. To take it back: kmgrules undo",
+        "Also stop the agent when it tries?",
     )
     assert is_saved()
     assert hook("fix the header", PROMPTS[host]) == {}

@@ -32,7 +32,7 @@ def test_install_merges_is_idempotent_and_uninstall_gives_the_file_back(run, lay
     assert ("Already installed" in run("install", host).stdout, (project / file).read_bytes()) == (True, installed)
     assert (b'"timeout": 10000' in installed) == (host == "gemini")
 
-    on_prompt, on_start, _ = commands_in(json.loads(installed))
+    on_prompt, on_start, *_ = commands_in(json.loads(installed))
     done = subprocess.run(
         on_prompt,
         shell=True,
@@ -59,7 +59,7 @@ def test_user_level_follows_a_moved_folder_and_replaces_a_stale_command(run, tmp
     file = tmp_path / "hooks.json"
     file.write_text('{"hooks": {"SessionStart": [{"hooks": [{"command": "/old/kmgrules hook"}]}]}}')
     run("install", "codex", "--user", CODEX_HOME=str(tmp_path))
-    assert ("/old/" in file.read_text(), len(list(commands_in(json.loads(file.read_text()))))) == (False, 3)
+    assert ("/old/" in file.read_text(), len(list(commands_in(json.loads(file.read_text()))))) == (False, 4)
     run("uninstall", "codex", "--user", CODEX_HOME=str(tmp_path))
     assert not file.exists()
 

@@ -154,7 +154,7 @@ def test_journal_version_2(stored, lay_out, project, later):
 
 def test_checks_version_1(lay_out, run):
     lay_out({"knowledge/checks.toml": (FORMATS / "checks-1.toml").read_text(), "web/AGENTS.md": "- Never use npm."})
-    assert (run("doctor", "--strict").returncode, run("enforce").stdout.count("git ")) == (0, 2)
+    assert (run("doctor", "--strict").returncode, run("enforce").stdout.count("git ")) == (0, 3)
 
 
 def test_origin_version_1(project, home, stored):

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import kmgrules
 from kmgrules import detect_platform, evaluate
 from kmgrules.testing import check_examples, messages_matching, messages_missing, project_layouts
 
@@ -202,3 +203,46 @@ def test_check_examples_passes_the_built_in_policy_and_fails_a_bad_one(layer):
     check_examples()
     with pytest.raises(AssertionError, match="should fire on 'other'"):
         check_examples(layer('[trigger.mine]\nmatch = "zork"\nfires = ["other"]'))
+
+
+@pytest.mark.parametrize(
+    ("text", "previous", "place", "question"),
+    [
+        ("capture that", "I'll keep my answers short.", "me.md", ""),
+        ("log that for future reference", "We decided to use Postgres because of JSONB.", "decisions/ADR", ""),
+        ("capture that", "We use polling because of the firewall.", "decisions/ADR", ""),
+        ("Always run /compact before a long task", None, "CLAUDE.md", ""),
+        ("Always show diffs inline in the chat", None, "rules.md", "platform"),
+        ("Always answer in British English.", None, "~/.kmgraph/me.md", ""),
+        ("From now on use the theme tokens everywhere", None, "knowledge/rules.md", ""),
+    ],
+)
+def test_the_place_follows_the_kind_of_statement(lay_out, text, previous, place, question):
+    lay_out(".claude/")
+    [offer] = kmgrules.evaluate(text, previous=previous).suggestions
+    assert (place in offer.target_file, question in (offer.question or "")) == (True, True)
+
+
+def test_a_place_is_no_phase():
+    kmgrules.Conversation().hear("always look at the logs first")
+    assert kmgrules.Conversation().hear("yes").suggestions == ()
+
+
+def test_a_folder_does_not_hide_a_misnamed_or_broken_file(lay_out, project):
+    lay_out(".claude/")
+    (project / "CLAUDE.md").symlink_to("nowhere")
+    assert "broken symlink" in kmgrules.detect_platform().warnings[0]
+    (project / "CLAUDE.md").unlink()
+    lay_out("claude.md")
+    assert "uppercase" in kmgrules.detect_platform().warnings[0]
+
+
+@pytest.mark.parametrize("lead", ["remember this for later chats", "please note that for the future, ok"])
+def test_what_follows_a_requests_colon_is_what_is_kept(lead):
+    [offer] = evaluate(f"{lead}: the wiki needs the VPN", previous="The connection timed out.").suggestions
+    assert offer.rule_preview == "The wiki needs the VPN."
+
+
+@pytest.mark.parametrize("reason", [", the build broke twice", " so we can roll back", " since it is cheap"])
+def test_a_reason_is_no_part_of_the_preview(reason):
+    assert evaluate(f"always sign the tags{reason}").suggestions[0].rule_preview == "Always sign the tags."

@@ -344,7 +344,7 @@ def test_add_and_review_on_a_terminal(at_terminal, run, project):
         Conversation().hear(text)
     assert "Never force-push." in run("review").stdout
     assert "Never amend" not in run("review").stdout
-    at_terminal("review", typing=["yes"])
-    at_terminal("review", "--declined", typing=["yes"])
+    at_terminal("review", typing=["yes", "no"])
+    at_terminal("review", "--declined", typing=["yes", "no"])
     assert (project / "knowledge/rules.md").read_text().endswith("- Never force-push.\n- Never amend commits.\n")
     assert "No suggestions are waiting" in run("review").stdout

@@ -1,20 +1,31 @@
 """`kmgrules evolve`"""
 
 import re
+from collections.abc import Iterable
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-from typer import Exit, Option
+import attrs
+from typer import BadParameter, Exit, Option
 
+from kmgrules._cli.add import placed
 from kmgrules._cli.terminal import ask, say, say_json, with_progress
+from kmgrules._conversation import filing
+from kmgrules._draft.draft import Draft
 from kmgrules._errors import KmgrulesError
-from kmgrules._evolve.applying import EvolutionReport, apply
+from kmgrules._evolve.applying import EvolutionReport, Filer, apply
+from kmgrules._evolve.batch import ADDED, SKIPPED_DUPLICATE, Row
 from kmgrules._evolve.candidates import Candidate
 from kmgrules._evolve.plan import Plan, make_plan, render, render_candidate
 from kmgrules._evolve.points import CODE, WORKFLOW, find_skill
 from kmgrules._evolve.project import SKILL_NAME, Project
+from kmgrules._rulebook.relating import related
+from kmgrules._rulebook.rulebook import Rulebook
+from kmgrules._vocabulary import Kind, Relation, Scope
+from kmgrules._workspace.safe_text import why_not_savable
 from kmgrules._workspace.site import Site
+from kmgrules._workspace.writer import Edits
 
 _BATCH = 4
 
@@ -29,18 +40,22 @@ def evolve(
     choice: Annotated[Choice | None, Option("--apply", help="Do not ask: apply all, or skip all.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the candidates, and write nothing.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print JSON. Never asks.")] = False,
+    to: Annotated[str | None, Option(metavar="PLACE", help="Send coding rules to a rule file, such as agents.")] = None,
 ) -> None:
     """Turn the prevention points in patch notes into rules."""
     project = Project(Site.around())
+    filer = _filer(to, project.site) if to else None
     plan = make_plan(project, patches, lambda found: with_progress(found, "Reading patches"))
+    if filer and not project.skills:  # no agent would read a skill's file
+        plan.candidates = [candidate.with_type(CODE) for candidate in plan.candidates]
     if not as_json:
         say(render(plan))
     accepted = None
     if not dry_run and (choice or not plan.candidates):
-        accepted = plan.candidates if choice is Choice.ALL else []
+        accepted = _lasting(plan.candidates) if choice is Choice.ALL else []
     elif not dry_run and not as_json:
         accepted = _approve(plan)
-    report = None if accepted is None else apply(plan, accepted, None)
+    report = None if accepted is None else apply(plan, accepted, None, filer)
     if as_json:
         say_json(_as_json(plan, report))
     elif report and report.log:
@@ -51,11 +66,45 @@ def evolve(
         raise Exit(1)
 
 
+def _filer(to: str, site: Site) -> Filer:
+    draft = placed(Draft(kind=Kind.RULE, quote="", text="", scope=Scope.PROJECT_RULE), to, site)
+    if not draft.file or not draft.is_rule(site.policy):
+        raise BadParameter(site.policy.say("add-no-place", place=to), param_hint="--to")
+
+    def file(rules: list[str], edits: Edits) -> list[Row]:
+        filing.prepare(draft, edits)
+        rulebook, rows = Rulebook(site.fresh(), draft.file or ""), []
+        for rule in rules:
+            is_there = any(relation is Relation.SAME for relation, _ in related(rule.partition("\n")[0], (), rulebook))
+            rows.append(Row(SKIPPED_DUPLICATE if is_there else ADDED))
+            if not is_there:
+                filing.add_block(draft, rule, edits)
+        return rows
+
+    return file
+
+
+def _lasting(candidates: Iterable[Candidate]) -> list[Candidate]:
+    return [candidate for candidate in candidates if not candidate._is_task]
+
+
+def _reworded(candidate: Candidate, project: Project) -> Candidate:
+    prose, newline, template = candidate.text.partition("\n")
+    text = ask(project.policy.say("review-edit"), start=prose) or prose
+    if error := why_not_savable(text, project.policy):
+        say(error)
+    return (
+        candidate
+        if error or text == prose
+        else attrs.evolve(candidate, text=text + newline + template, notes=(), is_task=False)
+    )
+
+
 def _approve(plan: Plan) -> list[Candidate] | None:
     while (answer := ask(f"\n{plan.project.say('evolve-ask')}\n>")) is not None:
         for number, meaning in enumerate(("all", "pick", "none"), 1):
             if answer.lower() in (str(number), *plan.project.say(f"evolve-reply-{meaning}").split(", ")):
-                return _pick(plan) if meaning == "pick" else plan.candidates * (meaning == "all")
+                return _pick(plan) if meaning == "pick" else _lasting(plan.candidates) * (meaning == "all")
     return None
 
 
@@ -68,14 +117,18 @@ def _pick(plan: Plan) -> list[Candidate] | None:
         while picked is None:
             if (answer := ask(f"{plan.project.say('evolve-pick')}\n>")) is None:
                 return None
-            picked = _picked(answer, shown, plan.project)
+            if (edited := re.fullmatch(r"e(?:dit)? ?(\d{1,9})", answer.lower())) and int(edited[1]) in shown:
+                shown[int(edited[1])] = _reworded(shown[int(edited[1])], plan.project)
+                say(render_candidate(int(edited[1]), shown[int(edited[1])], plan.project))
+            else:
+                picked = _picked(answer, shown, plan.project)
         accepted += picked
     return accepted
 
 
 def _picked(answer: str, shown: dict[int, Candidate], project: Project) -> list[Candidate] | None:
     if answer.lower() in ("all", "none"):
-        return list(shown.values()) if answer.lower() == "all" else []
+        return _lasting(shown.values()) if answer.lower() == "all" else []
     picked = {}
     for part in re.split(r"[\s,]+", answer):
         number, _, place = part.partition("=")

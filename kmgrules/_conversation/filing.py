@@ -26,7 +26,7 @@ from kmgrules._workspace.git import ensure_ignored
 from kmgrules._workspace.markdown import front_matter_end, split_lines
 from kmgrules._workspace.platforms import source_of
 from kmgrules._workspace.rulefile import ExistingRule, RuleFile
-from kmgrules._workspace.safe_text import check_savable, inert
+from kmgrules._workspace.safe_text import check_savable, inert, inert_block
 from kmgrules._workspace.secrets import holds_secret
 from kmgrules._workspace.workspace import free_name
 from kmgrules._workspace.writer import Edits
@@ -124,6 +124,14 @@ def add(draft: Draft, edits: Edits) -> str:
     detail = fill(target.why, {"why": inert(draft.why)}) if has_reason else ""
     _add_item(open_rules(file, edits), policy, fill(target.entry, values), detail, target.section)
     return file
+
+
+def add_block(draft: Draft, text: str, edits: Edits) -> None:
+    """A rule that may have fenced templates below it, in the draft's place."""
+    document, (first, *rest) = open_rules(draft.file or "", edits), inert_block(text).split("\n")
+    section = draft.target(edits.policy).section
+    at, before, (line,), after = RuleFile(document.text, edits.policy).place(document.shown, first, "", section)
+    document.insert(at, before, ["\n".join([line, *(" " * (len(line) - len(first)) + one for one in rest)])], after)
 
 
 def add_trigger(draft: Draft, situation: str, edits: Edits) -> None:

@@ -27,6 +27,7 @@ from kmgrules._workspace.site import Site
 _CONTEXT_CHARACTERS = 240
 _CONTEXT_TAIL = 1000
 _QUOTED_LINES = 10
+_MOST_BEFORE_COLON = 4  # words
 
 
 class Drafter:
@@ -103,12 +104,20 @@ class Drafter:
             return Referents(("; ".join(item.text.rstrip(".;") for item in items),), True)
         if "subject" in hit.match.captures:
             return Referents(())  # the request says what it is about, but not in words that could be kept
-        if said := self._said_before(hit) or self._quoted():
+        if said := self._said_after(hit) or self._said_before(hit) or self._quoted():
             return Referents((said,), True)
         nearby = [
             one for one in message.passages[: hit.passage.number + 3] if one not in taken and one is not hit.passage
         ]
         return referents(nearby, self._turns, self._policy, self._site.facts)
+
+    def _said_after(self, hit: Hit) -> str:
+        """The referent in "remember this for later chats: the freeze starts on Friday"."""
+        rest, _, after = self._message.text[hit.span[1] : hit.passage.end].partition(": ")
+        is_statement = (
+            len(pieces(rest)) <= _MOST_BEFORE_COLON and len(pieces(after)) >= self._policy.model.wording.minimum_words
+        )
+        return after if is_statement else ""
 
     def _said_before(self, hit: Hit) -> str:
         """The referent in "the freeze starts on Friday, remember that"."""

@@ -109,8 +109,14 @@ class _Deriver:
     def _only_qualifies(self, name: str, clause: Clause, last: int) -> bool:
         """As in "use `zsh` code blocks"."""
         ends = (at + 1 for at in range(last - 1) if literal(clause, at) == name and not gap(clause, at + 1).strip())
-        goes_on = (self._words.restricts, self._words.joins, self._words.harmless, self._words.filler)
-        return any(all(self._reader.past(one, clause, at) == at for one in goes_on) for at in ends)
+        words, past = self._words, self._reader.past
+        for at in ends:
+            while (end := max(past(one, clause, at) for one in (words.harmless, words.filler))) > at:
+                at = end
+            goes_on = at >= last or gap(clause, at).strip() or self._has(words.restricts, clause, at, at + 1)
+            if not goes_on and past(words.joins, clause, at) == at and not is_marked(clause, at):
+                return True
+        return False
 
     def _pointed_at(self, clause: Clause, things: Things, match: Match) -> Things | None:
         """ "`dist/`: never edit it". What is meant is the first thing that the rule names."""

@@ -5,7 +5,7 @@ the lock, so that neither a second try nor a run in parallel writes a rule twice
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 
 from attrs import field, frozen
@@ -25,6 +25,7 @@ from kmgrules._workspace.safe_text import check_savable
 from kmgrules._workspace.state import State
 from kmgrules._workspace.writer import Edits
 
+Filer = Callable[[list[str], Edits], list[batch.Row]]  # stages rules in an ordinary rule file
 _Outcome = tuple[Candidate, batch.Row | None]
 
 
@@ -43,7 +44,9 @@ class EvolutionReport:
         return self._rendered
 
 
-def apply(plan: Plan, accepted: Sequence[Candidate], delegate: batch.Delegate | None) -> EvolutionReport:
+def apply(
+    plan: Plan, accepted: Sequence[Candidate], delegate: batch.Delegate | None, filer: Filer | None = None
+) -> EvolutionReport:
     for candidate in accepted:
         check_savable(candidate.text, plan.project.policy)
         if not re.fullmatch(rf"{CODE}|{WORKFLOW}{SKILL_NAME.pattern}", candidate.type):
@@ -53,11 +56,12 @@ def apply(plan: Plan, accepted: Sequence[Candidate], delegate: batch.Delegate | 
     site = plan.project.site.fresh()
     state = State(site)
     with state.locked():
-        return _Run(plan, Project(site), state).apply(accepted, delegate)
+        return _Run(plan, Project(site), state, filer).apply(accepted, delegate)
 
 
 class _Run:
-    def __init__(self, plan: Plan, project: Project, state: State) -> None:
+    def __init__(self, plan: Plan, project: Project, state: State, filer: Filer | None) -> None:
+        self._filer = filer
         self._plan, self._project, self._now = plan, project, datetime.now()
         self._journal, self._warnings = Journal(state), state.notices
         self._record = self._journal.begin(f"evolve, {self._now:{records.TIME_FORMAT}}", "")
@@ -106,14 +110,23 @@ class _Run:
             return []
         numbered = batch.write_batch([rule.text for rule in rules])
         try:
-            report = (
-                self._watch(delegate, numbered) if delegate else BuiltInDelegate(self._project, self._commit)(numbered)
-            )
+            report = self._watch(delegate, numbered) if delegate else self._own_delegate(rules)(numbered)
         except Exception as error:  # a caller's delegate may fail in any way, and the rules are then pending
             self._warn(error)
             report = None
         rows = batch.read_report(report) if isinstance(report, str) else {}
         return [(rule, rows.get(number)) for number, rule in enumerate(rules, 1)]
+
+    def _own_delegate(self, rules: list[Candidate]) -> batch.Delegate:
+        if not (filer := self._filer):
+            return BuiltInDelegate(self._project, self._commit, rules)
+
+        def file(numbered: str) -> str:
+            rows = filer(batch.read_batch(numbered), edits := Edits(self._project.site))
+            self._commit(edits)
+            return batch.write_report(rows)
+
+        return file
 
     def _watch(self, delegate: batch.Delegate, numbered: str) -> str | None:
         """Call a delegate that writes by itself, and record what it changed, so that undo covers it."""

@@ -27,6 +27,7 @@ class Candidate:
     tags: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     _keys: tuple[str, ...] = field(default=(), repr=False)  # of the points behind it, to remember a skip
+    _is_task: bool = field(default=False, repr=False)
 
     @property
     def name(self) -> str:
@@ -56,7 +57,7 @@ class Proposals:
         self._earlier: dict[tuple[str, str], RuleIndex[int]] = {}
         self._parsed: list[Parsed] = []
 
-    def add(self, point: PreventionPoint, source: str) -> None:
+    def add(self, point: PreventionPoint, source: str, title: str) -> None:
         prose, template = split_template(point.text, self._project)
         related = [found for known in self._known(point.type) for found in known.related(prose, template)]
         if any(relation is Relation.SAME for relation, _, _ in related):
@@ -81,6 +82,10 @@ class Proposals:
             if relation is Relation.OPPOSITE or (share >= _NEAR and not notes):
                 message = "contradiction" if relation is Relation.OPPOSITE else "evolve-near"
                 notes.append(self._project.say(message, place=saved.place, text=saved.rule.text))
+        policy, say, words = self._project.policy, self._project.say, self._project.policy.model.patches
+        is_task = policy.occurs(words.task, prose.text) and not policy.occurs(words.recurring, prose.text)
+        flags = [say("evolve-task")] * is_task
+        flags += [say("evolve-no-subject", title=title)] * policy.occurs(words.lacks_subject, prose.text)
         earlier.add(prose, len(self.candidates))
         self._parsed.append(prose)
         self.candidates.append(
@@ -88,16 +93,18 @@ class Proposals:
                 text=point.text,
                 type=point.type,
                 sources=(source,),
-                tags=point.tags or point.categories,
-                notes=(*notes[:_MOST_NOTES], *self._language_notes(point.text)),
+                tags=point.tags or (*self._project.stack_names_in(point.text), *point.categories),
+                is_task=is_task,
+                notes=(*flags, *notes[:_MOST_NOTES], *self._language_notes(point.text)),
                 keys=(point_key(point),),
             )
         )
 
     def _known(self, point_type: str) -> list[Known]:
+        project = self._project
         if point_type == CODE:
-            return [self._project.project_rules, self._project.knowledge_base]
-        return [self._project.skill_rules(point_type.removeprefix(WORKFLOW))]
+            return [project.project_rules, project.knowledge_base, project.other_rules]
+        return [project.skill_rules(point_type.removeprefix(WORKFLOW)), project.other_rules]
 
     def _language_notes(self, text: str) -> list[str]:
         language = self._project.languages["rules"]

@@ -31,6 +31,10 @@ class Patch:
     text: str
 
     @property
+    def title(self) -> str:
+        return next((line[2:].strip()[:100] for line in self.text.splitlines() if line.startswith("# ")), self.name)
+
+    @property
     def key(self) -> str:
         return f"{self.name} {fingerprint(self.text)}"
 
@@ -71,8 +75,8 @@ class Progress:
     def stage(
         self,
         edits: Edits,
-        done: Iterable[Patch],
-        undone: Iterable[Patch],
+        done: set[Patch],
+        undone: set[Patch],
         skipped: Iterable[str],
         newest: str | None,
         now: str,
@@ -88,7 +92,9 @@ class Progress:
         }
         if record != self._record:
             edits.open(RECORD).rewrite(json.dumps(record, indent=2) + "\n")
-        if newest and (self.last is None or newest > self.last):
+        if newest and (
+            self.last is None or newest > self.last or not any(self.last == one.name for one in (*done, *undone))
+        ):
             self.last = newest
             cursor = {**self._cursor, "last_processed_patch": newest, "updated_at": now}
             edits.open(CURSOR).rewrite(json.dumps(cursor, indent=2) + "\n")

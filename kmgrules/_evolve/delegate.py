@@ -1,26 +1,28 @@
 """The built-in delegate: the only code that writes RULES.md and its topic files."""
 
+import re
 from collections.abc import Callable
 from textwrap import indent
 
 from kmgrules._errors import WriteError
 from kmgrules._evolve import batch
 from kmgrules._evolve.boundary import RULES, delegated_edits
-from kmgrules._evolve.candidates import split_template
+from kmgrules._evolve.candidates import Candidate, split_template
 from kmgrules._evolve.project import Project, topic_file, topics_in
 from kmgrules._workspace.document import Document
 from kmgrules._workspace.rulefile import RuleFile
-from kmgrules._workspace.safe_text import inert_block
+from kmgrules._workspace.safe_text import inert, inert_block
 from kmgrules._workspace.writer import Edits
 
 _COMMON = "common"
+_PROPER_NAME = re.compile(r"(?<=[\w,] )[A-Z][a-z]{2,30}\b")
 _FLAT_MARK = "<!-- unikit:rules-layout flat -->"
 _SKELETON = ["", "## Topics", "", "| Topic | Load when |", "|---|---|", "", "## Common"]
 
 
 class BuiltInDelegate:
-    def __init__(self, project: Project, commit: Callable[[Edits], object]) -> None:
-        self._project, self._commit = project, commit
+    def __init__(self, project: Project, commit: Callable[[Edits], object], candidates: list[Candidate]) -> None:
+        self._project, self._commit, self._candidates = project, commit, candidates
 
     def __call__(self, numbered: str) -> str:
         project = self._project
@@ -33,15 +35,65 @@ class BuiltInDelegate:
             if project.workspace.probe("file", topic_file(slug))
         }
         keywords = {slug: project.policy.stemmer.stems(about) for slug, about in topics.items()}
-        rows, added = [], dict[str, list[str]]()
-        for rule in batch.read_batch(numbered):
-            rows.append(row := self._judge(rule, keywords))
+        rules, words = batch.read_batch(numbered), project.policy.model.patches
+        rows, added = [self._judge(rule, keywords) for rule in rules], dict[str, list[str]]()
+        has_table = "\n## Topics" in root_text or not (_FLAT_MARK in root_text or "\n- " in f"\n{root_text}")
+        is_grouped = has_table and sum(row.outcome == batch.ADDED for row in rows) >= words.topics_from
+        new = self._new_topics(rules, rows, set(topics_in(root_text))) if is_grouped else {}
+        for rule, row, candidate in zip(rules, rows, self._candidates, strict=True):
+            first, newline, rest = inert_block(rule).partition("\n")
+            origin = f" <!-- {re.sub(r'--+|[<>]', '-', inert(', '.join(candidate.sources)))} -->" * is_grouped
             if row.outcome == batch.ADDED:
-                added.setdefault(row.topic or _COMMON, []).append(rule)
+                added.setdefault(row.topic or _COMMON, []).append(first + origin + newline + rest)
         for topic in sorted(added, key=lambda topic: topic == _COMMON):
-            self._append(edits.open(RULES if topic == _COMMON else topic_file(topic)), added[topic])
+            document = edits.open(RULES if topic == _COMMON else topic_file(topic))
+            document.append([project.policy.say("evolve-topic-title", title=new[topic]), ""] if topic in new else [])
+            self._append(document, added[topic])
+        if new:
+            self._list_topics(edits.open(RULES), new)
         self._commit(edits)
         return batch.write_report(rows)
+
+    def _new_topics(self, rules: list[str], rows: list[batch.Row], listed: set[str]) -> dict[str, str]:
+        """Moves rows out of Common, by their subjects. Gives each new slug its title."""
+        project, new = self._project, dict[str, str]()
+        subjects = [self._subjects(rule, one.tags) for rule, one in zip(rules, self._candidates, strict=True)]
+        ranked = sorted({pair for own in subjects for pair in own})
+        for rank, title in ranked:
+            members = [at for at, row in enumerate(rows) if row.topic == _COMMON and (rank, title) in subjects[at]]
+            slug = title.lower()
+            is_free = (
+                slug not in listed | {*new}
+                and re.fullmatch(r"[a-z][a-z-]*", slug)
+                and not project.workspace.lists(topic_file(slug))
+            )
+            if is_free and slug != _COMMON and len(members) >= project.policy.model.patches.topic_size:
+                new[slug] = title.replace("-", " ")
+                for at in members:
+                    rows[at] = rows[at]._replace(topic=slug)
+        return new
+
+    def _subjects(self, rule: str, tags: tuple[str, ...]) -> list[tuple[int, str]]:
+        """What the first sentence is about, with a rank: a name of the stack, a category, another name, or a tag.
+
+        A topic's file is loaded only for its subject, so a word that comes up later in a rule does not count.
+        """
+        policy = self._project.policy
+        opening = next(iter(policy.reader.split(rule)), "")
+        kinds = [name for name, pattern in policy.model.category.items() if policy.occurs(pattern, opening)][:1]
+        stems = policy.stemmer.stems(opening)
+        named = [tag for tag in tags if (own := policy.stemmer.stems(tag)) and own <= stems]
+        names = _PROPER_NAME.findall("".join(opening.split("`")[::2]))
+        groups = (self._project.stack_names_in(opening), map(str.capitalize, kinds), names, map(str.capitalize, named))
+        return [(rank, title) for rank, titles in enumerate(groups) for title in titles]
+
+    def _list_topics(self, document: Document, new: dict[str, str]) -> None:
+        self._append(document, [])
+        file = RuleFile(document.text, self._project.policy)
+        at, _ = file.end_of_section("Topics")
+        header = [] if file.lines[at - 1].startswith("|") else _SKELETON[2:5]
+        rows = [f"| [{title}](rules/{slug}.md) | {title.lower()} |" for slug, title in new.items()]
+        document.insert(at, header, rows, [])
 
     def _judge(self, rule: str, keywords: dict[str, set[str]]) -> batch.Row:
         project, parts = self._project, split_template(rule, self._project)
@@ -66,6 +118,7 @@ class BuiltInDelegate:
         if is_empty and not has_topics and _FLAT_MARK not in document.text:
             document.append(([] if document.text.strip() else policy.say("evolve-rules-title").split("\n")) + _SKELETON)
             file, has_topics = RuleFile(document.text, policy), True
-        entries = [f"- {indent(inert_block(rule), '  ').lstrip()}" for rule in rules]
+        entries = [f"- {indent(rule, '  ').lstrip()}" for rule in rules]
         at, before, _, after = file.place(document.shown, "", section="Common") if has_topics else file.end_of_file()
-        document.insert(at, before, entries, after)
+        if entries:
+            document.insert(at, before, entries, after)

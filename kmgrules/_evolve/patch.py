@@ -72,7 +72,7 @@ def sections(markdown: str, policy: Compiled) -> dict[Section, list[Note]]:
 
 
 def _named(heading: str, policy: Compiled) -> Section | None:
-    words = policy.model.patches
+    words, heading = policy.model.patches, heading.replace("/", " ")
     patterns = (words.prevention, words.solution, words.root_cause, words.tags, words.other)
     return next(
         (section for section, pattern in zip(Section, patterns, strict=False) if policy.occurs(pattern, heading)), None

@@ -53,7 +53,7 @@ def make_plan(project: Project, folder: Path | None, track: Callable[[list[Patch
                 project.warnings.append(project.say("evolve-point-refused", patch=patch.name, cause=error))
                 plan.unfinished.add(patch.name)
             else:
-                proposals.add(point, patch.name)
+                proposals.add(point, patch.name, patch.title)
     plan.candidates = sorted(proposals.candidates, key=lambda candidate: candidate.type != CODE)
     plan.covered = proposals.covered
     plan.warnings += [project.say("evolve-warning", warning=warning) for warning in dict.fromkeys(project.warnings)]

@@ -16,6 +16,7 @@ WORKFLOW = "workflow:"
 _BOLD_LEAD = re.compile(r"\*\*([^*]+)\*\*")
 _BOLD_LABEL = re.compile(r"\*\*[^*]+(?::\*\*|\*\*\s*[:—–-])")
 _SEMICOLON = re.compile(r"`[^`]*`|\([^()]*\)|(;) ")
+_REMARK = re.compile(r"`[^`]*`| \(([^()`\n]{1,40})\)")
 _ROOT_CAUSE_CHARACTERS = 300
 
 
@@ -54,10 +55,15 @@ class _Statement:
 def extract(markdown: str, policy: Compiled, skills: Sequence[str] = ()) -> list[PreventionPoint]:
     found, words = sections(markdown, policy), policy.model.patches
     texts = [text for note in found.get(Section.PREVENTION, ()) for text in _points(note, words.instruction, policy)]
-    if not texts:
-        for note in found.get(Section.SOLUTION, []) + found.get(Section.UNTITLED, []):
-            is_lone_prose = found.keys() == {Section.UNTITLED} and not note.is_item
-            texts += _points(note, words.instruction if is_lone_prose else words.stated_rule, policy)
+    has_prevention = bool(texts)
+    for note in found.get(Section.SOLUTION, []) + ([] if has_prevention else found.get(Section.UNTITLED, [])):
+        is_lone_prose = found.keys() == {Section.UNTITLED} and not note.is_item
+        stated = words.firm_rule if has_prevention else words.stated_rule
+        texts += _points(note, words.instruction if is_lone_prose else stated, policy)
+    texts = [
+        _REMARK.sub(lambda one: "" if one[1] and policy.occurs(words.remark, one[1]) else one[0], text)
+        for text in texts
+    ]
     tags = tuple(re.findall(r"\w[\w./+-]*", " ".join(note.text for note in found.get(Section.TAGS, ()))))
     tags = tuple(tag for tag in tags if not holds_secret(tag, policy))
     cause = " ".join(note.text for note in found.get(Section.ROOT_CAUSE, ())[:1])[:_ROOT_CAUSE_CHARACTERS]

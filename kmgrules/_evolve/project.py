@@ -15,7 +15,7 @@ from kmgrules._policy.catalogue import Catalogue
 from kmgrules._policy.policy import Compiled
 from kmgrules._rulebook.compare import Parsed, RuleIndex
 from kmgrules._rulebook.inventory import Inventory
-from kmgrules._rulebook.rulebook import SavedRule
+from kmgrules._rulebook.rulebook import Rulebook, SavedRule
 from kmgrules._textfile import read_text
 from kmgrules._vocabulary import Relation
 from kmgrules._workspace.document import real_path
@@ -24,6 +24,10 @@ from kmgrules._workspace.site import Site
 
 SKILL_NAME = re.compile(r"\w[\w.-]*")
 _CONFIG = ".unikit/config.yaml"
+_DESCRIPTION = ".unikit/DESCRIPTION.md"
+_STACK = re.compile(r"^#+ [^\n]*(?:stack|стек|technolog)[^\n]*\n((?:(?!#).*\n?)*)", re.MULTILINE | re.IGNORECASE)
+_NAME = re.compile(r"\b[A-Z][A-Za-z]{2,30}\b")
+_MOST_NAMES = 100
 _KNOWLEDGE_FOLDERS = (".unikit/memory/code", ".unikit/memory")
 _TOPIC_ROW = re.compile(r"^\|\s*\[([^\]\n]*)\]\((?:\./)?rules/([^/\\)\n]+)\.md\)\s*\|([^|\n]*)", re.MULTILINE)
 _FILE_CELL = re.compile(r"\|[\s`\[]*([\w./-]+\.md)")
@@ -130,6 +134,25 @@ class Project:
                 elif (cell := _FILE_CELL.match(line)) and ".." not in cell[1]:
                     files += [f"{folder}/{part}/{cell[1]}", f"{folder}/{cell[1]}"]
         return Known(self._texts(*files), self.policy)
+
+    @cached_property
+    def other_rules(self) -> Known:
+        """Those in force in the ordinary rule files."""
+        sources = (one for one in Rulebook(self.site).sources if not one.paths and not one.file.startswith(".unikit/"))
+        return Known({source.file: source.text for source in sources}, self.policy)
+
+    @cached_property
+    def _stack(self) -> list[str]:
+        """The names under the description's heading about the stack, less labels such as "Language:"."""
+        section = _STACK.search("".join(self._texts(_DESCRIPTION).values()))
+        values = (
+            re.split(r"[:|](?=.*\w)", line.strip("|- "), maxsplit=1)[-1]
+            for line in (section[1] if section else "").splitlines()
+        )
+        return [*dict.fromkeys(name for value in values for name in _NAME.findall(value))][:_MOST_NAMES]
+
+    def stack_names_in(self, text: str) -> list[str]:
+        return [name for name in self._stack if name in text and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text)]
 
     def skill_rules(self, skill: str) -> Known:
         if skill not in self._skill_rules:

@@ -128,6 +128,8 @@ def _satisfies(old: Directive, new: Directive, policy: Compiled) -> bool:
         is_of_a_thing = not old.runs[0].terms[0].isalpha() or old.runs[0].terms[0] in light
         is_same_act = is_of_a_thing or (theirs | light).issuperset(verbs)
         return is_same_act and _is_covered(old, ours | light, *_CORE) and _is_covered_whole(new, theirs)
+    if len(new.terms(*_CORE)) == 1 and not ours - new.implied <= theirs and new.terms(*_CORE) != old.terms(*_CORE):
+        return False  # one shared word, such as "check", is chance
     return new.terms(*_CORE) <= theirs and not _is_narrower(old, ours | policy.derived(Terms).harmless, ours)
 
 
@@ -202,7 +204,10 @@ def _is_covered_whole(directive: Directive, terms: set[str], *parts: Part) -> bo
 def _is_narrower(old: Directive, terms: set[str], stated: set[str]) -> bool:
     """ "Type hints on public functions" does not satisfy "type hints on functions"."""
     for at, run in enumerate(run for run in old.runs if run.part is Part.MAIN and not run.is_listed):
-        if (at == 0 or not stated.isdisjoint(run.terms)) and not terms.issuperset(run.terms):
+        # What follows the last shared word only names its kind: "a Zod schema", "a foreign key column".
+        shared = [place for place, term in enumerate(run.terms) if term in stated]
+        before = run.terms[: shared[-1]] if len(shared) > 1 or (shared and at) else run.terms
+        if (at == 0 or shared) and not (terms | {old.verb if len(stated) > 1 else ""}).issuperset(before):
             return True
     places = [run for run in old.runs if run.part is Part.PLACE]
     is_listed = any(run.is_listed and run.terms[0] in stated for run in places)
@@ -265,7 +270,7 @@ def _refuses(refusing: Directive, wanting: Directive) -> bool:
         rejected = refusing.terms(Part.REJECTED) - stated
         head = set(runs[0].terms) - stated if runs else rejected
         is_whole = len(rejected - wanted) <= len(rejected) // 2
-        is_whole &= not any(run.is_listed for run in runs) or not wanted.isdisjoint(stated) or main <= rejected
+        is_whole &= not wanted.isdisjoint(stated | refusing.implied) or main <= rejected
         return bool(head) and head <= main and is_whole and _is_about(wanting, stated | rejected)
     if refusing.needs_consent and not main <= stated:
         return False

@@ -54,6 +54,7 @@ class Directive:
     limit: Role | None = None
     numbers: list[float] = Factory(list)
     implied: set[str] = Factory(set)
+    verb: str = ""  # of an order
 
     def terms(self, *parts: Part) -> set[str]:
         return {term for run in self.runs if run.part in parts for term in run.terms}
@@ -72,7 +73,7 @@ def directives(text: str, policy: Compiled) -> list[Directive]:
 
 
 def _read(sentence: Sentence, policy: Compiled) -> Iterator[Directive]:
-    directive, part, run = Directive(), Part.MAIN, None
+    directive, part, run = Directive(verb=_opening_verb(sentence, policy)), Part.MAIN, None
     is_listed = False
     for item in _items(sentence, policy):
         if isinstance(item, float) and run:
@@ -103,6 +104,11 @@ def _read(sentence: Sentence, policy: Compiled) -> Iterator[Directive]:
         is_listed = is_listed and run is None
         run = None
     yield _settled(directive)
+
+
+def _opening_verb(sentence: Sentence, policy: Compiled) -> str:
+    found = policy.model.comparison.opens_with_verb.step.find(policy.reader.whole(sentence))
+    return policy.stemmer.stem(sentence.words[found[0].last - 1]) if found else ""
 
 
 def _apply(role: Role, directive: Directive, part: Part) -> Part:
@@ -153,6 +159,7 @@ def _items(sentence: Sentence, policy: Compiled) -> Iterator[Role | str | float]
         end, meanings = max(here, key=lambda found: found[0], default=(at, ()))
         # What stands in brackets is a remark, unless it narrows the rule.
         is_remark = meanings[:1] not in _NARROWING if "(" in gap else is_remark and ")" not in gap
+        meanings = (Role.REJECTED,) if "(" in gap and meanings == (Role.NEGATION,) else meanings  # "tabs (no spaces)"
         if not is_remark:
             yield from (role for sign, role in _SIGNS.items() if sign in gap)
             yield from [Role.PAUSE] * (pauses >> at & 1 and gap.strip() != ")")

@@ -42,6 +42,8 @@ def detect(policy: Compiled, workspace: Workspace) -> PlatformDetection:
         return True
 
     agents_present = find(f"file:{policy.model.layout.agents_file}")
+    for name in policy.model.miscased:  # a condition that is settled by a folder never asks about the file
+        find(f"file:{name}")
     found = {}
     for name, row in sorted(enabled(policy.model.platform).items(), key=lambda item: item[1].priority):
         seen.clear()

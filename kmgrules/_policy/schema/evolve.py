@@ -20,6 +20,13 @@ class Patches:
     instruction: Pattern
     description: Pattern
     stated_rule: Pattern
+    firm_rule: Pattern
+    remark: Pattern
+    task: Pattern
+    recurring: Pattern
+    lacks_subject: Pattern
+    topics_from: int
+    topic_size: int
     not_a_point: Pattern
     generic: Pattern
     generic_within: int

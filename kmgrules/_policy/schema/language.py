@@ -37,5 +37,6 @@ class Comparison:
     narrowing_lead: Pattern
     states: Pattern
     value: Pattern
+    opens_with_verb: Pattern
     not_narrowing: Texts
     negative_prefix: str
