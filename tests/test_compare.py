@@ -5,6 +5,8 @@ from hypothesis import strategies as st
 from kmgrules import compare
 
 PAIRS = """
+different | always run kubectl diff | Never run `kubectl apply`.
+different | imports go on their own line | Put imports on the same line.
 different | When parsing dates, check if a helper exists | Add a regression check that renders the config.
 different | keep views thin | Validation belongs in forms, not in views.
 different | Cache GET responses. | Never cache payment responses.
@@ -17,7 +19,7 @@ same | dont force push | Never use `git push --force`.
 same | never push to main | Never push.
 same | run the linter before you push | Before pushing, run the linter and the tests.
 same | always ask before you drop a table | Never drop a table without asking me.
-same | keep modules under 400 lines | Modules must not exceed 300 lines.
+opposite | keep modules under 400 lines | Modules must not exceed 300 lines.
 same | never pip | Use uv instead of pip.
 same | never commit tokens | Don't commit keys, tokens or certificates.
 same | Не коммитить секреты | Никогда не коммитить секреты.

@@ -31,6 +31,7 @@ def stops(rule, command=None, **more):
         ("Never commit `.env`.", "deny", "cd api && git add -f .env", "git add .env.example"),
         ("Use `pnpm`, not `npm` or `yarn`.", "deny", "yarn add x", "pnpm add npm"),
         ("Use `uv run pytest` instead of `pytest`.", "deny", "python -m pytest", "uv run pytest"),
+        ("Never use npm.", "deny", "npm --silent", "npm --version"),
         ("Don't commit unless I ask.", "ask", "git -c a=b commit", "git log --grep commit"),
         ("Never pass `--force` to `npm install`.", "deny", "npm i --force", "git push --force"),
         (
@@ -76,6 +77,7 @@ def test_a_rule_becomes_a_check(rule, action, breaks, keeps):
         "Use `zsh` code blocks (not `bash`).",
         "Our scripts use `just`, never `make test`.",
         "Before committing, ensure that the eslint rules hold.",
+        "Examples should show `npm install`, not `pnpm add`.",
         "Don't forget to push.",
         "",
     ],
@@ -317,3 +319,9 @@ def test_replay_counts_what_past_sessions_did(lay_out, run):
     lay_out({RULES: "- Never force-push.\n", "t.jsonl": "\n".join(map(json.dumps, [records[0], *records]))})
     shown = run("enforce", "--replay", "t.jsonl").stdout
     assert "2×  Never force-push.  (knowledge/rules.md:1)\n       git push -f\n       git push o +x\n" in shown
+
+
+def test_a_check_without_a_rule_is_not_called_one(lay_out, hook):
+    lay_out({"knowledge/checks.toml": 'format = 1\n\n[[check]]\nwhy = "It is shared."\ncommands = ["dbctl drop"]\n'})
+    answer = hook(hook_event_name="PreToolUse", tool_name="Bash", tool_input={"command": "dbctl drop"})
+    assert "Blocked by the check at knowledge/checks.toml:3: It is shared." in str(answer)

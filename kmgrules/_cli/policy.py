@@ -91,7 +91,9 @@ def score(
         counts = {rule: {"right": right, "wrong": wrong} for rule, (right, wrong) in rules.items()}
         say_json({"rows": total.rows, **figures, "rules": counts, **listed})
         return
-    say(f"{total.rows} rows: {total.found} found, {len(total.missed)} missed, {len(total.false_alarms)} false alarms")
+    say(
+        f"{total.rows} rows: {total.found} found, {len(total.missed)} missed, {len(total.false_alarms)} wrongly offered"
+    )
     for name, value in figures.items():
         shape = ".1%" if name == "load" else ".2f"
         say(f"{name.replace('_', ' ').replace('1000', '1,000')}: {'n/a' if value is None else format(value, shape)}")

@@ -15,6 +15,8 @@ from kmgrules._workspace.workspace import Workspace
 
 _TEXTS = (
     "blocked",
+    "blocked-why",
+    "blocked-why-ask",
     "blocked-ask",
     "blocked-for-agent",
     "blocked-instead",
@@ -43,6 +45,7 @@ def compile_active(root: str, home: str, form: Form, file: FormFile) -> Form:
             **compiled(one.stored.written, programs, folder_of(one.stored.rule_file, policy)),
             "text": (one.rule.rule.text if one.rule else one.stored.why)[:_LONGEST_RULE],
             "place": one.place,
+            "message": "blocked" + "-why" * (not one.rule) + "-ask" * (one.stored.written.action == "ask"),
         }
         for one in book.bound
         if one.is_in_force

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 Spec = dict[str, Any]  # a check, as `notation.compiled` gives it
 _ONLY_LOOKS = ("--help", "--dry-run")
+_ABOUT_ITSELF = frozenset({"--help", "--version"})
 
 
 class Judge:
@@ -75,6 +76,8 @@ def _any_fits(patterns: list[Any], call: Call) -> bool:
 def _fits(programs: list[str], terms: list[Any], call: Call) -> bool:
     given = call.arguments
     if given.program not in programs and ("*" not in programs or given.row.get("only_text")):
+        return False
+    if not (terms or given.operands) and given.flags and _ABOUT_ITSELF.issuperset(given.flags):
         return False
     if terms and any(flag in given.flags and not any(flag in term[2] for term in terms) for flag in _ONLY_LOOKS):
         return False

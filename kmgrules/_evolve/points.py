@@ -15,6 +15,7 @@ CODE = "code"
 WORKFLOW = "workflow:"
 _BOLD_LEAD = re.compile(r"\*\*([^*]+)\*\*")
 _BOLD_LABEL = re.compile(r"\*\*[^*]+(?::\*\*|\*\*\s*[:—–-])")
+_SHORT_LABEL = re.compile(r"\*\*\w+(?: \w+)?(?::\*\*|\*\*:) ")
 _SEMICOLON = re.compile(r"`[^`]*`|\([^()]*\)|(;) ")
 _REMARK = re.compile(r"`[^`]*`| \(([^()`\n]{1,40})\)")
 _ROOT_CAUSE_CHARACTERS = 300
@@ -109,7 +110,9 @@ def _all_fences(note: Note) -> list[str]:
 
 def _statements(note: Note, policy: Compiled) -> Iterator[_Statement]:
     """Sentences, and the parts of one that a semicolon separates if the second stands on its own."""
-    may_open = note.is_item and not note.children and not note.text.startswith("**")
+    may_open = (
+        note.is_item and not note.children and (not note.text.startswith("**") or bool(_SHORT_LABEL.match(note.text)))
+    )
     text = _BOLD_LEAD.sub(r"\1", note.text, count=1) if note.text.startswith("**") else note.text
     starts = [
         found.start() for found in policy.reader.tokenizer.split(text, (0, len(text))) if found[0].startswith(" ")

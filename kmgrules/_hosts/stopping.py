@@ -58,7 +58,7 @@ class Attempt:
             return ""
         texts, values = self._active.texts, {"text": found["text"], "place": found["place"]}
         can_ask = found["action"] == "ask" and json.loads(payload.format["ask"])
-        message = fill(texts["blocked-ask" if found["action"] == "ask" else "blocked"], values)
+        message = fill(texts[found["message"]], values)
         advice = [fill(texts["blocked-missing"], {"commands": ", ".join(missing)})] if missing else []
         advice += [fill(texts["blocked-instead"], {"commands": found["instead"]})] if found["instead"] else []
         if not can_ask:

@@ -109,7 +109,7 @@ def _satisfies(old: Directive, new: Directive, policy: Compiled) -> bool:
         return False
     if (old.forbids, old.needs_consent, old.is_permission) != (new.forbids, new.needs_consent, new.is_permission):
         return False
-    if (new.is_exclusive and not old.is_exclusive) or not _is_within_limit(old, new):
+    if (new.is_exclusive and not old.is_exclusive) or not _has_the_limit(old, new):
         return False
     if old.terms(Part.EXCEPT) != new.terms(Part.EXCEPT):
         return False
@@ -149,14 +149,10 @@ def _is_reordered(new: Directive, old: Directive) -> bool:
     return bool(new.terms(Part.BEFORE) & old.terms(Part.AFTER) or new.terms(Part.AFTER) & old.terms(Part.BEFORE))
 
 
-def _is_within_limit(old: Directive, new: Directive) -> bool:
+def _has_the_limit(old: Directive, new: Directive) -> bool:
     if not new.numbers:
         return not (old.numbers and old.forbids)
-    if old.limit != new.limit or len(old.numbers) != len(new.numbers):
-        return False
-    if new.limit is None or len(new.numbers) > 1:
-        return old.numbers == new.numbers
-    return old.numbers <= new.numbers if new.limit is Role.AT_MOST else old.numbers >= new.numbers
+    return (old.limit, old.numbers) == (new.limit, new.numbers)  # whoever names another limit means to change it
 
 
 def _conditions_cover(old: Directive, new: Directive) -> bool:
@@ -292,8 +288,8 @@ def _is_about(directive: Directive, terms: set[str]) -> bool:
 
 
 def _numbers_clash(new: Directive, old: Directive) -> bool:
-    if new.limit == old.limit:
-        return new.limit is None
+    if new.limit == old.limit:  # a tighter limit can stand beside the old one, and a looser one cannot
+        return new.limit is None or (new.numbers > old.numbers) == (new.limit is Role.AT_MOST)
     lower, upper = (new, old) if new.limit is Role.AT_LEAST or old.limit is Role.AT_MOST else (old, new)
     return lower.numbers > upper.numbers
 

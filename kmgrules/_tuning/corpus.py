@@ -85,6 +85,7 @@ class Score:
     noticed: float = 0  # those that fire or raise a doubt
     worded: float = 0
     worded_right: int = 0
+    has_wordings: bool = False
     missed: list[Row] = Factory(list)
     false_alarms: list[Row] = Factory(list)
     right_by_rule: Counter[str] = Factory(Counter)
@@ -98,8 +99,8 @@ class Score:
             "precision": (self.found, self.found + false_weight),
             "recall": (self.found, positives),
             "false_alarms_per_1000": (1000 * false_weight, self.messages),
-            "worded_right": (self.worded_right, self.worded),
-            "rules_worded": (self.worded_right, positives),
+            "worded_right": (self.worded_right, self.worded * self.has_wordings),
+            "rules_worded": (self.worded_right, positives * self.has_wordings),
             "reach": (self.reached, positives),
             "load": (self.noticed, self.all_messages),
         }
@@ -113,6 +114,7 @@ def score(rows: Iterable[Row], policy: Compiled) -> Score:
         is_positive, offers = row.label in _POSITIVE, [one for one in result.suggestions if one.kind in _SCORED_KINDS]
         weight, is_noticed = 1 if is_positive else row.weight, bool(offers or result.doubts)
         total.rows += 1
+        total.has_wordings |= bool(row.meant)
         total.all_messages += weight
         total.noticed += weight * is_noticed
         if row.label in _SKIPPED:
