@@ -383,6 +383,9 @@ def test_no_order_is_lost_to_its_heading():
         ("Use a subagent for large refactors.", "workflow"),
         ("Make one commit per task.", "workflow"),
         ("Limit parallel agents to three.", "workflow"),
+        ("Put a rename in its own PR.", "workflow"),
+        ("After editing the mailer, send a message to the local inbox.", "workflow"),
+        ("After a failed write, send the error to the caller.", "code"),
         ("Run heavy work on a background thread.", "code"),
         ("Commit the transaction only after all writes succeed.", "code"),
     ],
@@ -395,6 +398,8 @@ def test_leftovers_and_generic_advice_are_dropped():
     items = [
         "Follow SOLID principles.",
         "Handle errors properly.",
+        "Reliability should be our top priority.",
+        "Took a backup of the table first.",
         "Lock the row (this fix). In this bug, two jobs wrote it.",
     ]
     assert texts_in("## Prevention\n" + "".join(f"- {item}\n" for item in items)) == ["Lock the row."]
