@@ -460,3 +460,20 @@ def test_lessons_go_to_an_ordinary_rule_file(lay_out, run, project):
     assert (
         project / "knowledge/rules.md"
     ).read_text() == "# Rules\n\n- Close every handle.\n- Run the linter before committing.\n"
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        "Don't poll the queue. Subscribe to the channel.",
+        "Open the handles lazily. Flush them on exit.",
+        "The cache is now shared, so keys must carry the tenant.",
+    ],
+)
+def test_an_item_whose_parts_belong_together_is_one_point(item):
+    assert texts_in(f"## Prevention\n- {item}\n") == [item]
+
+
+def test_a_titled_item_is_a_point_if_it_names_code():
+    items = "- **Locks.** Writers hold `cache_lock`.\n- **Culture.** Good teams talk.\n- Fixed in `cache.py`.\n"
+    assert texts_in(f"## Prevention\n{items}") == ["Locks. Writers hold `cache_lock`."]

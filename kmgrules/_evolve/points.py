@@ -110,10 +110,15 @@ def _all_fences(note: Note) -> list[str]:
 
 def _statements(note: Note, policy: Compiled) -> Iterator[_Statement]:
     """Sentences, and the parts of one that a semicolon separates if the second stands on its own."""
-    may_open = (
-        note.is_item and not note.children and (not note.text.startswith("**") or bool(_SHORT_LABEL.match(note.text)))
-    )
-    text = _BOLD_LEAD.sub(r"\1", note.text, count=1) if note.text.startswith("**") else note.text
+    is_bold = note.text.startswith("**")
+    is_titled = is_bold and not _SHORT_LABEL.match(note.text)
+    text = _BOLD_LEAD.sub(r"\1", note.text, count=1) if is_bold else note.text
+
+    def statement(start: int, end: int) -> _Statement:
+        # A title is no point by itself, but what names code, in it or after it, is.
+        is_presumed = "`" in text[start:end] if is_titled else not start
+        return _Statement(text[start:end].strip(), policy, opens_item=note.is_item and not note.children and is_presumed)
+
     starts = [
         found.start() for found in policy.reader.tokenizer.split(text, (0, len(text))) if found[0].startswith(" ")
     ]
@@ -121,9 +126,9 @@ def _statements(note: Note, policy: Compiled) -> Iterator[_Statement]:
         for semicolon in _SEMICOLON.finditer(text, start, end):
             part = text[semicolon.end() : end].partition("; ")[0] if semicolon[1] else ""
             if part and policy.occurs(policy.model.patches.independent, part):
-                yield _Statement(text[start : semicolon.end()].strip(), policy, opens_item=may_open and not start)
+                yield statement(start, semicolon.end())
                 start = semicolon.end()
-        yield _Statement(text[start:end].strip(), policy, opens_item=may_open and not start)
+        yield statement(start, end)
 
 
 def _group(statements: list[_Statement], note: Note, wanted: Pattern, policy: Compiled) -> list[list[_Statement]]:
@@ -135,7 +140,8 @@ def _group(statements: list[_Statement], note: Note, wanted: Pattern, policy: Co
         if statement.is_point(wanted):
             shared = len(statement.stems & groups[-1][0].stems) if groups else 0
             has_title = note.text.startswith("**") and not _BOLD_LABEL.match(note.text)
-            goes_on = note.is_item and (shared > 1 or has_title)
+            is_alternative = bool(groups) and groups[-1][-1].has(words.ban) != statement.has(words.ban)
+            goes_on = note.is_item and (shared > 1 or has_title or is_alternative)
             if groups and (goes_on or statement.has(words.qualifier)):
                 groups[-1].append(statement)
             else:

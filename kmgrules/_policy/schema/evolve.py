@@ -31,6 +31,7 @@ class Patches:
     generic: Pattern
     generic_within: int
     qualifier: Pattern
+    ban: Pattern
     independent: Pattern
     workflow: Pattern
     skill_folders: tuple[ProjectPath, ...]
