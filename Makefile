@@ -4,9 +4,8 @@ INSTALLED := .venv/.installed
 
 .PHONY: demo test lint bench compile hosts
 
-demo: $(INSTALLED)
-	$(BIN)/kmgrules check "Thanks. From now on, ask before you push."
-	$(BIN)/kmgrules check --explain "For now, always skip the slow suite."
+demo: compile
+	@$(BIN)/python docs/demo.py
 
 test: compile
 	$(BIN)/pytest -q -n auto
@@ -26,7 +25,7 @@ bench: compile
 
 # After an edit to the policy every new process compiles it, until this is run.
 compile: $(INSTALLED)
-	$(BIN)/python -c "from kmgrules._policy.loading import ship; ship()"
+	@$(BIN)/python -c "from kmgrules._policy.loading import ship; ship()"
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -38,6 +38,8 @@ RULES = {
     "always find the root cause, i dont accept retries": "Always find the root cause.",
     "never deploy without my ok": "Never deploy without my ok.",
     "fix the header (and remember to never push to main)": "Never push to main.",
+    "never use stash, you just wiped my edits": "Never use stash.",
+    "Make the header blue and never push to main": "Never push to main.",
     "nevre push to main": "Never push to main.",
     "always run npm run build before PR": "Always run npm run build before PR.",
     "never force-push": "Never force-push.",
@@ -104,6 +106,7 @@ def test_other_messages_are_silent(text):
     [
         "btw we dont use lodash here", "I prefer rebase over merge.", "never use var in new code", "commit after each task",
         "Remember that the list can be empty", "you were supposed to use uv", "use uv instead of pip", "You keep skipping tests",
+        "names must be unique and never contain spaces", "you dont get to merge", "jot down that the key rotates",
     ],
 )  # fmt: skip
 def test_what_is_only_sometimes_a_rule_is_a_doubt(text):
@@ -140,6 +143,8 @@ def test_guards_and_masks_apply_to_doubts_too(text):
         ("always use that folder scheme", "", ""),
         ("Next time, open a PR instead.", "I pushed directly to main.", ""),
         ("never edit the fixtures (or the", "", ""),
+        ("never stash, you just wiped my edits", "", ""),
+        ("Prefixes on commits, always: add, fix, docs", "", ""),
         ("Always check with the release manager and with whoever is on call about\nany freeze", "", ""),
     ],
 )
@@ -149,9 +154,13 @@ def test_a_preview_is_right_or_absent(text, previous, preview):
     assert preview or suggestion.question
 
 
+def test_a_lesson_that_nobody_asked_to_keep_does_not_hide_a_doubt():
+    assert evaluate("lesson learned, dump the db before running migrations").doubts
+
+
 def test_accuracy_on_the_model_written_sentences_stays_above_its_floor():
     figures = corpus.score(corpus.read_corpus(Path(__file__).with_name("sentences.jsonl")), POLICY).figures()
-    floors = {"precision": 0.96, "recall": 0.28, "reach": 0.66}
+    floors = {"precision": 0.96, "recall": 0.32, "reach": 0.78}
     assert {name: figures[name] for name, floor in floors.items() if figures[name] < floor} == {}
 
 

@@ -1,7 +1,6 @@
 """Run the examples in the manual: console sessions, doctests, Python test code, and the files that they need."""
 
 import doctest
-import json
 import os
 import re
 import subprocess
@@ -48,11 +47,9 @@ def test_the_examples_run_and_the_links_lead_somewhere(page, lay_out):
         assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
 
 
-def test_the_exchange_in_the_readme_is_real(run):
-    exchange = BLOCK.search(PAGES[0].read_text(encoding="utf-8"))[3]
-    for typed, answer in re.findall(r"(?m)^you +(.*)\nkmgrules((?: .*\n)+)", exchange):
-        shown = run("hook", stdin=f'{{"prompt": "{typed}"}}').stdout
-        assert json.loads(shown)["systemMessage"] == re.sub(r"(?m)^ +", "", answer).strip()
+def test_the_exchange_in_the_readme_is_what_the_demo_prints():
+    shown = subprocess.check_output([sys.executable, "-X", "utf8", REPOSITORY / "docs/demo.py"], encoding="utf-8")
+    assert shown == BLOCK.search(PAGES[0].read_text(encoding="utf-8"))[3]
 
 
 def test_every_public_name_is_documented():

@@ -56,7 +56,8 @@ class Detected(NamedTuple):
     @property
     def doubts(self) -> list[Hit]:
         """One for each sentence in which nothing is offered: its strongest."""
-        taken = {hit.passage for hit in self.hits if hit.fires and hit.trigger.kind is not Kind.DOC_UPDATE}
+        offered = (hit for hit in self.hits if hit.fires and not hit.trigger.unasked)
+        taken = {hit.passage for hit in offered if hit.trigger.kind is not Kind.DOC_UPDATE}
         doubts = sorted(
             (hit for hit in self.hits if hit.is_doubt and hit.passage not in taken), key=lambda hit: hit.score
         )

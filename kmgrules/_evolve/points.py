@@ -117,7 +117,9 @@ def _statements(note: Note, policy: Compiled) -> Iterator[_Statement]:
     def statement(start: int, end: int) -> _Statement:
         # A title is no point by itself, but what names code, in it or after it, is.
         is_presumed = "`" in text[start:end] if is_titled else not start
-        return _Statement(text[start:end].strip(), policy, opens_item=note.is_item and not note.children and is_presumed)
+        return _Statement(
+            text[start:end].strip(), policy, opens_item=note.is_item and not note.children and is_presumed
+        )
 
     starts = [
         found.start() for found in policy.reader.tokenizer.split(text, (0, len(text))) if found[0].startswith(" ")
