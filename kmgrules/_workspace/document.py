@@ -2,6 +2,7 @@
 
 import os
 from fnmatch import fnmatchcase
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 from kmgrules._errors import MAX_FILE_BYTES, WriteError
@@ -60,11 +61,9 @@ class Document:
     def insert(self, at: int, before: list[str], entries: list[str], after: list[str]) -> None:
         """`entries` are what undo takes back if the file has changed since; the lines around them then stay."""
         self.splice(at, at, [*before, *(line for entry in entries for line in entry.split("\n")), *after])
-        lines, start = split_lines(self.text), at + len(before)
-        for entry in entries:
-            end = start + entry.count("\n") + 1
-            self.entries.append(Entry(entry, place=Place.around(lines, start, end)))
-            start = end
+        starts = accumulate((entry.count("\n") + 1 for entry in entries), initial=at + len(before))
+        places = Place.around_each(split_lines(self.text), pairwise(starts))
+        self.entries += [Entry(entry, place=place) for entry, place in zip(entries, places, strict=True)]
 
     def replace(self, start: int, end: int, new: list[str]) -> None:
         """As `splice`, in a way that undo can follow."""

@@ -1,7 +1,7 @@
 """An entry that a write added or removed, and how to find its place again in a file that has changed since."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from attrs import frozen
 
@@ -23,10 +23,17 @@ class Place:
 
     @classmethod
     def around(cls, lines: list[str], start: int, end: int) -> "Place":
-        above = next((at for at in range(start - 1, -1, -1) if lines[at].strip()), -1)
-        below = next((lines[at] for at in range(end, len(lines)) if lines[at].strip()), "")
-        heading = next((lines[at] for at in range(above, -1, -1) if _HEADING.match(lines[at])), "")
-        return cls(_key(lines[above] if above >= 0 else ""), _key(below), _key(heading), start - above - 1)
+        return next(cls.around_each(lines, [(start, end)]))
+
+    @classmethod
+    def around_each(cls, lines: list[str], spans: Iterable[tuple[int, int]]) -> Iterator["Place"]:
+        """The spans are in order, so that no line is searched for a heading twice."""
+        heading, searched = "", 0
+        for start, end in spans:
+            above = next((at for at in range(start - 1, -1, -1) if lines[at].strip()), -1)
+            below = next((lines[at] for at in range(end, len(lines)) if lines[at].strip()), "")
+            heading, searched = next(filter(_HEADING.match, reversed(lines[searched:start])), heading), start
+            yield cls(_key(lines[above] if above >= 0 else ""), _key(below), _key(heading), start - above - 1)
 
     def likeness(self, other: "Place") -> tuple[bool, bool, bool]:
         return self.heading == other.heading, self.above == other.above, bool(self.below) and self.below == other.below
