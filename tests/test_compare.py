@@ -8,6 +8,9 @@ PAIRS = """
 different | always run kubectl diff | Never run `kubectl apply`.
 different | imports go on their own line | Put imports on the same line.
 different | When parsing dates, check if a helper exists | Add a regression check that renders the config.
+different | always use TLS | All traffic must go over TLS.
+different | use the exec form | Wrappers must hand over with exec.
+opposite | use inheritance | Composition over inheritance.
 different | keep views thin | Validation belongs in forms, not in views.
 different | Cache GET responses. | Never cache payment responses.
 opposite | leave off the trailing commas | Always add trailing commas.

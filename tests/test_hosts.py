@@ -225,3 +225,10 @@ def test_the_mcp_server_through_the_real_client(project):
     assert listed.structured_content["rules"] == [
         {"id": "1676b1c", "file": "knowledge/rules.md", "line": 3, "text": "Never force-push.", "paths": []}
     ]
+
+
+@pytest.mark.parametrize("name", ["AGENTS.md", "agents.md"])
+def test_a_file_that_many_agents_read_is_no_sign_of_one_of_them(lay_out, run, name):
+    lay_out({name: "- Use tabs.\n", ".claude/": ""})
+    shown = run("doctor").stdout
+    assert ("Claude Code" in shown, "OpenCode" in shown) == (True, False)

@@ -34,13 +34,12 @@ class Doctor:
         }
 
     def examine(self, policy_problems: Iterable[str]) -> dict[str, list[Finding]]:
-        miscased = {name.lower() for name in self._workspace.names()} & {name.lower() for name in self._model.miscased}
+        miscased = {f"file:{name}" for name in self._model.miscased if self._workspace.other_cases(name)}
         hosts = {
             key: host
             for key, host in self._model.host.items()
-            if host.present.holds(self._workspace.holds)
+            if host.present.holds(lambda fact: fact in miscased or self._workspace.holds(fact))
             or self._registrations[key].is_in(*host.settings.values())
-            or any(loaded.file.lower() in miscased for loaded in host.loads[:1])
         }
         report = {host.name: self._findings(key, host) for key, host in hosts.items()}
         for key in (key for key in self._site.platforms.candidates if not host_named(key, self._site.policy)):

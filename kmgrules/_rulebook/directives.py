@@ -152,11 +152,13 @@ def _items(sentence: Sentence, policy: Compiled) -> Iterator[Role | str | float]
     vocabulary = policy.derived(Terms).vocabulary
     known = [(step, meaning, where) for step, meaning in vocabulary if (where := step.anywhere(clause))]
     pauses = sentence.marks.get("comma", 0) | sentence.marks.get("colon", 0)
+    places = {match.last for match in policy.model.comparison.not_a_choice.step.find(clause)}
     at, is_remark = 0, False
     while at < clause.last:
         gap = sentence.text[sentence.spans[at - 1][1] : sentence.spans[at][0]] if at else ""
         here = [(step.match_at(clause, at).last, meaning) for step, meaning, where in known if where >> at & 1]
         end, meanings = max(here, key=lambda found: found[0], default=(at, ()))
+        meanings = (Role.PLACE,) if end in places and meanings == (Role.REJECTED,) else meanings
         # What stands in brackets is a remark, unless it narrows the rule.
         is_remark = meanings[:1] not in _NARROWING if "(" in gap else is_remark and ")" not in gap
         meanings = (Role.REJECTED,) if "(" in gap and meanings == (Role.NEGATION,) else meanings  # "tabs (no spaces)"

@@ -38,5 +38,6 @@ class Comparison:
     states: Pattern
     value: Pattern
     opens_with_verb: Pattern
+    not_a_choice: Pattern
     not_narrowing: Texts
     negative_prefix: str
