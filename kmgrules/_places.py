@@ -45,6 +45,14 @@ def main_worktree(root: str) -> str:
     return os.path.dirname(common) if os.path.basename(common) == ".git" else common
 
 
+def is_other_repository(folder: str, root: str) -> bool:
+    """Whether an absolute folder is plainly in one, and not in the project, around it or in one of its worktrees."""
+    if not os.path.isabs(folder) or not os.path.isdir(folder):
+        return False
+    other = _nearest(os.path.realpath(folder), ".git")
+    return bool(other) and not f"{main_worktree(root)}{os.sep}".startswith(main_worktree(other) + os.sep)
+
+
 def current_branch(root: str) -> str:
     """Empty if it cannot be told."""
     folder = os.path.join(root, ".git")

@@ -11,6 +11,9 @@ different | When parsing dates, check if a helper exists | Add a regression chec
 different | always use TLS | All traffic must go over TLS.
 different | use the exec form | Wrappers must hand over with exec.
 opposite | use inheritance | Composition over inheritance.
+different | Install with `uv pip install .` | Use uv, not pip.
+different | write tests with jest | Run `make check`, never `jest` directly.
+different | use black | Use ruff.
 different | keep views thin | Validation belongs in forms, not in views.
 different | Cache GET responses. | Never cache payment responses.
 opposite | leave off the trailing commas | Always add trailing commas.

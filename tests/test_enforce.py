@@ -325,3 +325,29 @@ def test_a_check_without_a_rule_is_not_called_one(lay_out, hook):
     lay_out({"knowledge/checks.toml": 'format = 1\n\n[[check]]\nwhy = "It is shared."\ncommands = ["dbctl drop"]\n'})
     answer = hook(hook_event_name="PreToolUse", tool_name="Bash", tool_input={"command": "dbctl drop"})
     assert "Blocked by the check at knowledge/checks.toml:3: It is shared." in str(answer)
+
+
+def test_a_packages_choice_of_tool_overrides_the_roots(lay_out, run, attempt, project, monkeypatch):
+    lay_out(
+        {"AGENTS.md": "- Use pnpm, not npm.\n", "old/AGENTS.md": "- Use npm, not pnpm.\n- Never edit `src/gen/`.\n"}
+    )
+    monkeypatch.chdir(project / "old")
+    run("enforce", "--all", "--yes")
+    commands = ["npm i", "pnpm i", "cd old && npm i", "cd old && pnpm i"]
+    assert [bool(attempt(command)) for command in commands] == [True, False, False, True]
+    assert "paths are now read from old/" in run("move", "gen", "--to", "project-rule", "--dry-run").stderr
+
+
+def test_only_personal_checks_hold_in_another_repository(lay_out, enforced, attempt):
+    lay_out({"~/.kmgraph/rules.md": "- Never force-push.\n"}, "../other/.git/", "../plain/")
+    enforced("Never amend commits.")
+    commands = ["git -C ../other commit --amend", "git -C ../plain commit --amend", "git -C ../other push -f"]
+    assert [bool(attempt(command)) for command in commands] == [False, True, True]
+
+
+def test_a_ban_under_a_heading_is_quoted_and_moved_as_a_ban(lay_out, run, attempt):
+    lay_out({"AGENTS.md": "## Never\n\n- Force-push\n"})
+    run("enforce", "--all", "--yes")
+    assert "Never: Force-push" in attempt("git push -f")["systemMessage"]
+    run("move", "push", "--to", "project-rule", "--yes")
+    assert RULES in attempt("git push -f")["systemMessage"]

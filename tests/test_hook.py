@@ -217,6 +217,8 @@ def test_where_a_stop_shows_nothing_the_offer_comes_with_the_next_prompt(hook):
     [
         ("> **Rule to keep**: Use `uv`.", "Use `uv`."), ("- `Rule to keep: Use uv.`", "Use uv."), ("**Rule to keep: Use uv**", "Use uv"),
         ("### rule to keep: *Use uv.*", "Use uv."), ("Rule to keep: `uv` beats `pip`", "`uv` beats `pip`"),
+        ("Rule to keep: (no standing rule here)", None), ("Rule to keep: That was a one-off request.", None),
+        ("Rule to keep: No rule changes without review.", "No rule changes without review"),
         ("Rule to keep: None.", None), ("Rule to keep: <one self-contained sentence>", None),
         ("```\nRule to keep: Use uv.\n```", None), ("There is no rule to keep: it was a one-off.", None),
     ],

@@ -1,6 +1,7 @@
 """What is in force, changing it, and keeping it tidy."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -351,3 +352,46 @@ def test_a_linked_file_is_not_repeated_to_an_agent_that_imports_it(lay_out, run,
     assert (project / "CLAUDE.md").read_text() == "@AGENTS.md\n"
     assert (hook(payload=START), "Sign tags" in context(hook(payload=CODEX_START))) == ({}, True)
     assert "teammate" not in run("install", "claude").stdout
+
+
+@pytest.mark.parametrize(
+    ("lead", "whole"),
+    [("## Don't", "Never: Amend commits"), ("Never:", "Never: Amend commits"), ("When fixing typos:", "When fixing typos: Amend commits")],
+)  # fmt: skip
+def test_a_lead_in_goes_with_its_item_and_takes_in_no_new_rule(lay_out, run, project, lead, whole):
+    before = f"# Guide\n\n## Conventions\n\n{lead}\n\n- Amend commits\n"
+    lay_out({"AGENTS.md": before})
+    for rule in ("Write docstrings", "Sign tags"):
+        run("add", rule, "--to", "agents", "--yes")
+    text = (project / "AGENTS.md").read_text()
+    assert re.search(r"\n## \w+\n\n- Write docstrings.\n- Sign tags.\n", text)
+    run("move", "amend", "--to", "project-rule", "--yes")
+    assert in_force()[whole][0] == RULES
+
+
+def test_a_restated_ban_reaches_the_agent_as_a_ban(lay_out, hook):
+    lay_out({"AGENTS.md": "## Never\n\n- Commit secrets\n"})
+    assert "Now in force: Never: Commit secrets" in context(hook("I told you, never commit secrets"))
+
+
+@pytest.mark.parametrize("path", ["~/.claude/CLAUDE.md", "../AGENTS.md", "gone/AGENTS.md", ".cursor/rules/web.mdc"])
+def test_a_named_path_is_used_or_refused_but_never_swapped(lay_out, run, tree, path):
+    lay_out({"CLAUDE.md": "- Write tests.\n"}, "api/", "claude/")
+    before, talk = tree(), Conversation()
+    assert f"does not file rules in {path}" in run("add", "sign tags", "--to", path, "--yes").stderr
+    talk.hear("never force-push")
+    assert (talk.hear(f"put it in {path}").written, tree()) == ((), before)
+    assert talk.hear("put it in api/AGENTS.md").written == ("api/AGENTS.md",)
+
+
+@pytest.mark.parametrize(("first", "second", "status"), [("Python", "TypeScript", 0), ("Layout", "Editing", 1)])
+def test_sections_for_different_code_do_not_contradict(lay_out, run, first, second, status):
+    lay_out(
+        {"AGENTS.md": f"## {first}\n### Style\n- Indent with tabs.\n## {second}\n### Style\n- Indent with spaces.\n"}
+    )
+    assert run("doctor", "--strict").returncode == status
+
+
+def test_a_hidden_file_is_no_problem_if_its_rules_are_copied(lay_out, run):
+    lay_out({"AGENTS.md": "- Sign tags.\n", "CLAUDE.md": "- Sign tags.\n- Be brief.\n"})
+    assert run("doctor", "--strict").returncode == 0

@@ -10,14 +10,15 @@ from kmgrules._conversation import saving
 from kmgrules._conversation.desk import Desk
 from kmgrules._conversation.dialogue import Do
 from kmgrules._draft.draft import Draft
-from kmgrules._draft.placing import given, retarget
+from kmgrules._draft.placing import given, retarget, why_not_there
 from kmgrules._draft.replies import read_reply
 from kmgrules._draft.suggestion import present, question_text
 from kmgrules._draft.wording import preview
 from kmgrules._errors import InputError, KmgrulesError
 from kmgrules._policy.choices import Action
+from kmgrules._rulebook.inventory import Inventory
 from kmgrules._vocabulary import Kind
-from kmgrules._workspace.safe_text import check_savable
+from kmgrules._workspace.safe_text import check_savable, inert
 from kmgrules._workspace.site import Site
 
 
@@ -42,7 +43,8 @@ def add(
             say(desk.save(draft, say))
         finally:
             warn(*desk.take_notices())
-        if draft.is_rule(site.policy) and (stops := saving.would_stop(draft, site)):
+        is_there = inert(draft.text) in Inventory(site.fresh()).text(draft.file)  # not so after a duplicate
+        if is_there and draft.is_rule(site.policy) and (stops := saving.would_stop(draft, site)):
             say(site.policy.say("add-may-enforce", stops=stops))
         return
     say(present(draft, site).render())
@@ -63,4 +65,7 @@ def placed(draft: Draft, to: str, site: Site) -> Draft:
     answer = read_reply(to, site.policy)
     if not answer or not (answer.names_destination or answer.action is Action.ACCEPT):
         raise BadParameter(site.policy.say("add-no-place", place=to), param_hint="--to")
-    return retarget(draft, answer, site) if draft.scope and answer.names_destination else draft
+    draft = retarget(draft, answer, site) if draft.scope and answer.names_destination else draft
+    if draft.scope and (cause := why_not_there(draft, answer, site)):
+        raise BadParameter(cause, param_hint="--to")
+    return draft

@@ -12,10 +12,10 @@ from kmgrules._conversation import changing, saving
 from kmgrules._draft.draft import Draft
 from kmgrules._draft.suggestion import question_text
 from kmgrules._draft.wording import as_sentence
-from kmgrules._enforce.book import CheckBook
+from kmgrules._enforce.book import CheckBook, folder_of
 from kmgrules._errors import InputError
 from kmgrules._rulebook.caps import why_not_loaded
-from kmgrules._rulebook.relating import related
+from kmgrules._rulebook.relating import related, standing_alone
 from kmgrules._rulebook.rulebook import Rulebook, SavedRule
 from kmgrules._vocabulary import Kind, Relation, Scope
 from kmgrules._workspace.safe_text import inert
@@ -44,7 +44,7 @@ def edit(
     new = as_sentence(new, site.policy) if new[:1].islower() and saved.rule.text[:1].isupper() else new
     for relation, other in related(new, saved.paths, rulebook):
         name = "duplicate" if relation is Relation.SAME else "contradiction"
-        warn(*[words(name, place=other.place, text=other.rule.text)] * (other is not saved))
+        warn(*[words(name, place=other.place, text=standing_alone(other, site.policy))] * (other is not saved))
     had_checks = CheckBook(site).of(saved)
     summary = words("summary-edit", text=saved.rule.text)
     if write(site, summary, lambda edits: changing.edit(saved, new, rulebook, edits), yes=yes, dry_run=dry_run):
@@ -75,6 +75,9 @@ def move(
     if not draft.file:
         raise InputError(words("add-unplaced", question=question_text(draft, site) or words("move-not-rules")))
     warn(*[words("move-widens", paths=", ".join(saved.paths))] * bool(saved.paths))
+    book = CheckBook(site)
+    if (folder := folder_of(saved.file, site.policy)) and any(one.written.paths for one in book.of(saved)):
+        warn(words("move-rebases", folder=folder))
     summary = words("summary-move", text=text)
     if write(site, summary, lambda edits: changing.move(saved, draft, rulebook, edits), yes=yes, dry_run=dry_run):
         unloaded = saving.not_loading(evolve(draft, question=None), site)

@@ -12,6 +12,7 @@ from kmgrules._enforce.book import CheckBook, derived, folder_of
 from kmgrules._enforce.notation import Written, compiled, described, programs_of
 from kmgrules._enforce.switching import switch_off, switch_on
 from kmgrules._errors import InputError
+from kmgrules._rulebook.relating import standing_alone
 from kmgrules._rulebook.rulebook import SavedRule
 from kmgrules._transcripts.replay import Replay
 from kmgrules._transcripts.scanning import transcript_files
@@ -81,7 +82,7 @@ def _short(text: str) -> str:
 
 def _show(rules: list[SavedRule], book: CheckBook) -> None:
     for saved in rules:
-        _show_one(saved.id, saved.rule.text, saved.place, _checks(saved, book), book)
+        _show_one(saved.id, standing_alone(saved, book.site.policy), saved.place, _checks(saved, book), book)
 
 
 def _show_one(name: str, text: str, place: str, checks: list[Written], book: CheckBook) -> None:
@@ -112,7 +113,9 @@ def _list(book: CheckBook) -> None:
 def _replay(paths: list[Path], book: CheckBook) -> None:
     site, policy = book.site, book.site.policy
     rules = [
-        (one.rule.text, one.place, one.file, checks) for one in book.rulebook.rules if (checks := _checks(one, book))
+        (standing_alone(one, policy), one.place, one.file, checks)
+        for one in book.rulebook.rules
+        if (checks := _checks(one, book))
     ]
     rules += [(one.stored.why, one.place, "", [one.stored.written]) for one in book.bound if not one.stored.rule]
     specs = [

@@ -8,6 +8,7 @@ from kmgrules._draft.draft import Draft
 from kmgrules._enforce.book import CheckBook
 from kmgrules._enforce.switching import carry, switch_off
 from kmgrules._errors import InputError, WriteError
+from kmgrules._rulebook.relating import standing_alone
 from kmgrules._rulebook.rulebook import Rulebook, SavedRule
 from kmgrules._workspace.markdown import split_lines
 from kmgrules._workspace.platforms import source_of
@@ -56,23 +57,26 @@ def move(saved: SavedRule, draft: Draft, rulebook: Rulebook, edits: Edits) -> No
         raise InputError(policy.say("move-same-file", file=saved.file))
     filing.prepare(draft, edits)
     filing.open_rules(draft.file, edits)
-    _put(saved, draft.file, draft.target(policy).section, edits)
+    lead = (text := standing_alone(saved, policy)).removesuffix(saved.rule.text)
+    _put(saved, draft.file, draft.target(policy).section, edits, lead)
     triggers_file = filing.triggers_file(draft, policy)
     entries = (entry for one in _with_nested(saved, rulebook) for entry in _own_triggers(one, rulebook))
     leaving = [entry for entry in entries if entry.file != triggers_file]
     for entry in leaving:
         _put(entry, triggers_file, entry.rule.section, edits)
     filing.take_out([saved, *leaving], edits)
-    carry([(one, one.rule.text, draft.file) for one in _with_nested(saved, rulebook)], CheckBook(rulebook.site), edits)
+    moved = [(one, text if one is saved else one.rule.text, draft.file) for one in _with_nested(saved, rulebook)]
+    carry(moved, CheckBook(rulebook.site), edits, is_reworded=False)
 
 
-def _put(saved: SavedRule, file: str, section: str, edits: Edits) -> None:
+def _put(saved: SavedRule, file: str, section: str, edits: Edits, lead: str = "") -> None:
     first, *rest = _lines(saved, edits)
     opening = _opening(first, with_box=False)
     if ">" in opening:
         rest = [line.replace(">", " ", opening.count(">")) for line in rest]
     document = filing.open_rules(file, edits)
-    at, before, (line,), after = RuleFile(document.text, edits.policy).place(file, first[len(opening) :], "", section)
+    words = first[len(opening) : len(_opening(first))] + lead + first[len(_opening(first)) :]
+    at, before, (line,), after = RuleFile(document.text, edits.policy).place(file, words, "", section)
     indent = " " * len(_opening(line, with_box=False))
     nested = [one and indent + one for one in dedent("\n".join(rest)).split("\n")] if rest else []
     document.insert(at, before, ["\n".join([line, *nested])], after)

@@ -9,7 +9,7 @@ from attrs import evolve
 
 from kmgrules._draft import wording
 from kmgrules._draft.draft import Draft
-from kmgrules._draft.placing import given, place, retarget, with_referent
+from kmgrules._draft.placing import given, place, retarget, why_not_there, with_referent
 from kmgrules._draft.questions import (
     Conflict,
     Enforce,
@@ -103,7 +103,8 @@ def next_move(draft: Draft, text: str, answer: Answer | None, site: Site, is_sur
             return Move(Do.ASK_AGAIN, draft)
     if answer and answer.names_destination:
         moved = retarget(draft, answer, site)
-        return Move(Do.ASK if isinstance(moved.question, _NEED_AN_ANSWER) else Do.SAVE, moved, moved.file != draft.file)
+        must_ask = isinstance(moved.question, _NEED_AN_ANSWER) or why_not_there(moved, answer, site)
+        return Move(Do.ASK if must_ask else Do.SAVE, moved, moved.file != draft.file)
     if action in (Action.ACCEPT, Action.KEEP_BOTH):  # "both" accepts two suggestions
         return Move(Do.SAVE if draft.file and not isinstance(draft.question, Conflict) else Do.ASK, draft)
     return None

@@ -16,6 +16,7 @@ from kmgrules._enforce.registering import register
 from kmgrules._enforce.switching import switch_on
 from kmgrules._places import short_key
 from kmgrules._rulebook.caps import why_not_indexed, why_not_loaded
+from kmgrules._rulebook.relating import standing_alone
 from kmgrules._rulebook.rulebook import Rulebook
 from kmgrules._vocabulary import Relation
 from kmgrules._workspace.journal import Journal
@@ -34,8 +35,11 @@ class Plan(NamedTuple):
 
     def describe(self) -> str:
         """What is in the way, or else the change."""
-        say, names = self.edits.policy.say, {Relation.SAME: "duplicate", Relation.OPPOSITE: "contradiction"}
-        lines = (say(names[relation], place=saved.place, text=saved.rule.text) for relation, saved in self.conflicts)
+        policy, names = self.edits.policy, {Relation.SAME: "duplicate", Relation.OPPOSITE: "contradiction"}
+        lines = (
+            policy.say(names[relation], place=saved.place, text=standing_alone(saved, policy))
+            for relation, saved in self.conflicts
+        )
         return "\n".join(lines) or self.edits.diff()
 
 

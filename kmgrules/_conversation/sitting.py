@@ -84,13 +84,14 @@ class Sitting:
         if not draft.file or not draft.is_rule(self._policy):
             return False
         from kmgrules._conversation import filing  # with the Markdown parser
+        from kmgrules._rulebook.relating import standing_alone
         from kmgrules._rulebook.rulebook import Rulebook
 
         found = filing.conflicts(draft, Rulebook(self._site, most_lines=_MOST_LINES))
         if {relation for relation, _ in found} != {Relation.SAME} or why_not_savable(draft.text, self._policy):
             return False
-        self.say("already-saved", place=found[0][1].place, text=found[0][1].rule.text)
-        self._saved.append(found[0][1].rule.text)
+        self._saved.append(text := standing_alone(found[0][1], self._policy))
+        self.say("already-saved", place=found[0][1].place, text=text)
         # "Same" can be wrong, so a reply still leads to the choice of keeping both.
         self.ask(self.offers.by_key.setdefault(key := RESTATED + key_of(draft), Offer(key, draft)), draft)
         return True

@@ -1,7 +1,9 @@
 """Give a draft its file: the route's kind of place, settled by what the project and the home folder hold."""
 
+import os
 import re
 from fnmatch import fnmatchcase
+from pathlib import Path
 
 from attrs import evolve
 
@@ -103,9 +105,30 @@ def retarget(draft: Draft, answer: Answer, site: Site) -> Draft:
         and draft.is_rule(site.policy)
     ):
         return draft  # "make it a rule" names no place
+    named = evolve(draft, scope=Scope.PROJECT_RULE, file=_named_file(answer, site), question=None)
+    if is_for_a_folder(named, site.policy) and site.workspace.path(named.file or "").parent.is_dir():
+        return named
     scope = scope_named(answer, current, site.policy)
     draft = place(evolve(draft, platform=answer.platform or draft.platform), scope, site)
+    if warning := why_not_there(draft, answer, site):
+        return evolve(draft, warnings=(*site.platforms.warnings, warning))
     return _ask_platform_file(draft, site.policy) if answer.asks is Ask.PLATFORM_FILE and not answer.platform else draft
+
+
+def _named_file(answer: Answer, site: Site) -> str:
+    """From the root, for a path that is typed from there or from the working folder. Empty if it leads outside."""
+    workspace = site.workspace
+    paths = [Path(os.path.normpath(folder / answer.path)) for folder in (workspace.cwd, workspace.root)]
+    path = paths[0] if paths[0].parent.is_dir() else paths[1]
+    is_inside = answer.path[:1] not in ("", "~") and path.is_relative_to(workspace.root)
+    return path.relative_to(workspace.root).as_posix() if is_inside else ""
+
+
+def why_not_there(draft: Draft, answer: Answer, site: Site) -> str:
+    """Empty unless a path was named, and the draft's file is another."""
+    if not answer.path or f"{draft.file}/".casefold().startswith(f"{_named_file(answer, site) or '/'}/".casefold()):
+        return ""
+    return site.policy.say("not-a-place", path=answer.path)
 
 
 def refreshed(draft: Draft, site: Site) -> Draft:

@@ -31,6 +31,7 @@ class Answer:
     option: int | None = None
     wording: str = ""  # new words for the rule
     is_bare: bool = False  # a plain yes or no, which could as well be meant for the agent
+    path: str = ""  # an agent's file, if it was named with its folder
 
     @property
     def names_destination(self) -> bool:
@@ -87,6 +88,10 @@ def _parts(text: str, policy: Compiled) -> Iterator[Answer | None]:
             word = clause.sentence.words[at]
             if meaning and meaning.action is Action.DECLINE and _runs_on(clause, end):
                 meaning = evolve(meaning, is_bare=False)  # "no rules" refuses, where "no, rules" redirects
+            if meaning and (meaning.platform or meaning.family is Family.AGENTS) and "/" in word:
+                # A word leaves out a "~/." before it.
+                typed = clause.sentence.text[: clause.sentence.spans[at][1]].split()[-1]
+                meaning = evolve(meaning, path=typed.strip("`@(\"'"))
             is_number = end == at and word.isdecimal() and len(word) < 4
             yield Answer(option=int(word), is_bare=True) if is_number else meaning if end > at else None
             at = max(end, at + 1)
@@ -127,4 +132,5 @@ def _combine(parts: list[Answer]) -> Answer | None:
         next((part.asks for part in parts if part.asks), None),
         next(iter(options), None),
         is_bare=all(part.is_bare for part in parts),
+        path=next((part.path for part in parts if part.path), ""),
     )

@@ -80,6 +80,17 @@ class CheckBook:
         own = wording_of(saved.rule.text), folder_of(saved.file, self._policy)
         return [one for one in self.stored if (wording_of(one.rule), folder_of(one.rule_file, self._policy)) == own]
 
+    def overridden_in(self, bound: Bound) -> list[str]:
+        """The folders below a check's own whose checks tell the agent to use what it stops."""
+        written, own = bound.stored.written, folder_of(bound.stored.rule_file, self._policy)
+        below = [(folder, tool) for folder, tool in self._nested_choices if folder != own and folder.startswith(own)]
+        return [folder for folder, tool in below if Check(written.action, written, self._policy).broken_by(tool)]
+
+    @cached_property
+    def _nested_choices(self) -> set[tuple[str, str]]:
+        chosen = (one.stored for one in self.bound if one.is_in_force and one.stored.written.instead)
+        return {(folder, one.written.instead) for one in chosen if (folder := folder_of(one.rule_file, self._policy))}
+
     def findings(self) -> Iterator[Finding]:
         yield from (finding(self._policy, "unreadable", cause=fault) for fault in self.faults)
         for bound in self.bound:

@@ -9,6 +9,7 @@ from kmgrules._enforce.book import CheckBook, folder_of
 from kmgrules._enforce.notation import compiled, programs_of
 from kmgrules._form import Form, FormFile, file_identity
 from kmgrules._policy.policy import Compiled
+from kmgrules._rulebook.relating import standing_alone
 from kmgrules._rulebook.sources import own_files
 from kmgrules._workspace.site import Site
 from kmgrules._workspace.workspace import Workspace
@@ -40,11 +41,14 @@ def compile_active(root: str, home: str, form: Form, file: FormFile) -> Form:
         # A rule may come back in any file, or go with the line that imports it.
         folders = [name.partition("*")[0].rpartition("/")[0] if "*" in name else name for name in direct]
         watched |= stamps([*folders, *(source.file for source in book.rulebook.sources)])
+    personal = store.check_files(site)[-1]
     specs = [
         {
             **compiled(one.stored.written, programs, folder_of(one.stored.rule_file, policy)),
-            "text": (one.rule.rule.text if one.rule else one.stored.why)[:_LONGEST_RULE],
+            "text": (standing_alone(one.rule, policy) if one.rule else one.stored.why)[:_LONGEST_RULE],
             "place": one.place,
+            "is_personal": one.stored.file == personal,
+            "not within": [] if one.stored.file == personal else book.overridden_in(one),
             "message": "blocked" + "-why" * (not one.rule) + "-ask" * (one.stored.written.action == "ask"),
         }
         for one in book.bound

@@ -28,8 +28,9 @@ class Judge:
     def call(self, call: Call) -> Iterator[Spec]:
         for path in call.writes:
             yield from self.write(path)
+        folder = f"{call.folder}/"
         for check in self._checks:
-            is_inside = f"{call.folder}/".startswith(check["within"])
+            is_inside = folder.startswith(check["within"]) and not folder.startswith((*check.get("not within", ()),))
             if is_inside and _any_fits(check["commands"], call) and not _is_excused(check["unless"], call):
                 yield from [check] * (not check["needs"] or bool(self.missing(check)))
             if ran := [text for text, patterns in check["needs"] if _any_fits(patterns, call)]:

@@ -32,13 +32,15 @@ def switch_off(checks: Iterable[store.Stored], edits: Edits) -> None:
         document.replace(one.start - has_gap, one.end, [])
 
 
-def carry(changes: list[tuple[SavedRule, str, str]], book: CheckBook, edits: Edits) -> None:
+def carry(
+    changes: list[tuple[SavedRule, str, str]], book: CheckBook, edits: Edits, *, is_reworded: bool = True
+) -> None:
     """Each rule with its new words and file. New words give new checks or none, unless the person made their own."""
     blocks, leaving, policy = list[tuple[list[str], str]](), list[store.Stored](), edits.policy
     for saved, text, file in changes:
         own, hint = book.of(saved), _hint(file, edits)
         is_derived = [one.written for one in own if not (one.breaks or one.keeps)] == derived(saved, policy)
-        is_renewed = own and is_derived and text != saved.rule.text
+        is_renewed = is_reworded and own and is_derived and text != saved.rule.text
         leaving += own
         blocks += [(store.block(written, text, hint), file) for written in (derive(text, policy) if is_renewed else ())]
         blocks += [(_relabelled(one, text, hint, edits.open(one.file)), file) for one in own if not is_renewed]

@@ -113,6 +113,8 @@ class Doctor:
         others = (*hiding, *(one.file for one in host.loads[:1] if one is not loaded))
         if any(workspace.is_same_file(file, other) for other in others):
             return self._finding("other-name", file=file)
+        if hiding and self._wordings(file) and self._wordings(file) <= self._wordings(hiding[0]):
+            return self._finding("copied", file=file, other=hiding[0])
         if hiding:
             return self._finding("hidden", file=file, other=hiding[0], fix=loaded.fix)
         own = self._registrations[next(key for key, row in self._model.host.items() if row is host)]
@@ -131,6 +133,9 @@ class Doctor:
         if declared_paths(self._inventory.text(file), self._model.files.path_keys):
             return self._finding("conditional", file=file)
         return self._finding("loaded", file=file)
+
+    def _wordings(self, file: str) -> set[str]:
+        return {saved.rule.text for saved in self._rulebook.statements if saved.file == file}
 
     def _project(self) -> Iterator[Finding]:
         workspace = self._workspace

@@ -11,7 +11,7 @@ from kmgrules._enforce.active import Active
 from kmgrules._enforce.calls import Walk
 from kmgrules._enforce.judge import Judge, Spec
 from kmgrules._hosts.payload import Payload
-from kmgrules._places import current_branch, short_key
+from kmgrules._places import current_branch, is_other_repository, short_key
 from kmgrules._policy.catalogue import fill
 from kmgrules._printable import printable
 
@@ -23,7 +23,7 @@ class Attempt:
     def __init__(
         self, active: Active, marks: Marks, command: str, writes: list[str], folder: str, root: str, home: str
     ) -> None:
-        self._active, self._marks, self._command = active, marks, command
+        self._active, self._marks, self._command, self._root = active, marks, command, root
         self._walk = Walk(active.part("programs"), root, folder, current_branch(root))
         paths = (os.path.join(folder, os.path.join(home, one[2:]) if one.startswith("~/") else one) for one in writes)
         both = (one for path in paths for one in (path, os.path.realpath(path)))
@@ -34,7 +34,10 @@ class Attempt:
         with within(_SECONDS):
             for path in self._writes:
                 yield from self._judge.write(path)
-            yield from self._judge.calls(self._walk.calls(self._command)) if self._command else ()
+            for call in self._walk.calls(self._command) if self._command else ():
+                for spec in self._judge.call(call):
+                    if spec["is_personal"] or spec["paths"] or not is_other_repository(call.folder, self._root):
+                        yield spec
 
     def note(self, *, has_failed: bool) -> None:
         """After the call: which of the needed commands have now run since the last edit."""

@@ -27,6 +27,16 @@ def in_own_words(saved: SavedRule, policy: Compiled) -> str:
     return rule.text
 
 
+def standing_alone(saved: SavedRule, policy: Compiled) -> str:
+    """To quote or move it: with the "Never" or the condition that only its lead-in says."""
+    rule, words, lead = saved.rule, policy.model.comparison, saved.rule.lead_in.strip("*_: ")
+    if policy.occurs(words.negating_lead, lead):
+        is_negative = in_own_words(saved, policy) == rule.text
+        return rule.text if is_negative else f"{words.negation.capitalize()}: {rule.text}"
+    is_lead_in = is_introduction(rule.lead_in) or lead == rule.section
+    return f"{lead}: {rule.text}" if is_lead_in and policy.occurs(words.conditional_lead, lead) else rule.text
+
+
 def in_setting(relation: Relation, paths: tuple[str, ...], old: SavedRule, policy: Compiled) -> Relation:
     """A duplicate must hold wherever the new rule would, and a contradiction needs an order and a common path."""
     if relation is Relation.SAME:

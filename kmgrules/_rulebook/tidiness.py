@@ -11,7 +11,7 @@ from functools import cached_property
 
 from kmgrules._rulebook.compare import Parsed, RuleIndex
 from kmgrules._rulebook.findings import Finding, finding
-from kmgrules._rulebook.relating import in_setting, is_order, reading
+from kmgrules._rulebook.relating import in_setting, is_order, reading, standing_alone
 from kmgrules._rulebook.rulebook import Rulebook, SavedRule
 from kmgrules._rulebook.scopes import covers
 from kmgrules._rulebook.sources import follows_imports, imports_in, is_personal
@@ -60,17 +60,24 @@ class Tidiness:
             for relation, other, _ in earlier.related(parsed):
                 is_clash = relation is Relation.OPPOSITE and not self._is_exception(saved, other)
                 if is_clash and in_setting(relation, saved.paths, other, policy) is relation:
-                    clash = policy.say("contradiction", place=other.place, text=other.rule.text)
+                    clash = policy.say("contradiction", place=other.place, text=standing_alone(other, policy))
                     yield self._at(saved, "contradiction", clash=clash)
                     break
             twins.append(saved)
             earlier.add(parsed, saved)
 
     def _is_exception(self, saved: SavedRule, other: SavedRule) -> bool:
-        """One author wrote both, and nested one in the other or gave it a case of its own."""
+        """They are filed under different code; or one author nested one in the other, or gave it a case of its own."""
+        if self._scope_of(saved) != self._scope_of(other):
+            return True
         is_nested = other.rule.start < saved.rule.start < other.rule.end
         cases = (Parsed(one.rule.text, self._policy).occasions for one in (saved, other))
         return saved.file == other.file and (is_nested or next(cases) != next(cases))
+
+    def _scope_of(self, saved: SavedRule) -> set[str]:
+        step, leads = self._policy.model.comparison.scoping_heading.step, (*saved.rule.headings, saved.rule.lead_in)
+        found = (one for lead in leads for one in self._policy.reader.search(step, lead))
+        return {sentence.quote(*match[:2]).casefold() for sentence, match in found}
 
     def _is_duplicate(self, saved: SavedRule, other: SavedRule) -> bool:
         """Word for word, and read by one agent. Each agent's own file may well have a copy, and so may each recipe."""

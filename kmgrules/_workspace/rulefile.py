@@ -7,6 +7,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from kmgrules._errors import WriteError
@@ -32,6 +33,7 @@ class ExistingRule(NamedTuple):
     own_end: int = 0  # past its own words
     lead_in: str = ""  # the item that it is nested in, or the paragraph or heading that introduces its list
     is_labelled: bool = False  # as in "Apply: ..."
+    headings: tuple[str, ...] = ()  # all that it is under, but for the title
 
 
 class Insertion(NamedTuple):
@@ -53,11 +55,12 @@ class RuleFile:
     def rules(self, *, with_examples: bool = False) -> Iterator[ExistingRule]:
         """`with_examples` adds code and tables, as they are written."""
         section, leads = "", [""]  # what introduces each depth
+        headings: tuple[str, ...] = ()
         for at, block in enumerate(self.blocks):
             earlier = self.blocks[at - 1] if at else None
             if block.kind == "heading":
                 section = block.text if block.depth > 1 else ""
-                leads = [block.text]
+                leads, headings = [block.text], (*(headings + ("",) * 5)[: max(block.depth - 2, 0)], section)
             if with_examples and block.kind in ("fence", "code_block", "table"):
                 yield ExistingRule(
                     "".join(self.lines[block.start : block.end]).strip(), block.start, block.end, False, section
@@ -72,7 +75,7 @@ class RuleFile:
                     lead_in = leads[: block.depth][-1] if block.depth else ""
                     end = item.end if item else self._end_of_introduced(at, text)
                     is_labelled = lines[0][1] != block.text.split("\n")[lines[0][0]]
-                    yield ExistingRule(text, start, end, item is not None, section, own_end, lead_in, is_labelled)
+                    yield ExistingRule(text, start, end, bool(item), section, own_end, lead_in, is_labelled, headings)
                     leads[block.depth :] = [text if item or is_introduction(text) else section]
 
     def _end_of_introduced(self, at: int, text: str) -> int:
@@ -122,6 +125,10 @@ class RuleFile:
         lists = [
             block for block in inside if block.kind == "bullet_list" or (block.kind in _LISTS and not self._headings)
         ]
+        if lists and not (at_end or heading or self.generated_notice):
+            lists = [block for block in lists if block.start not in self._closed_lists]
+            if not lists:
+                start, end, heading = 0, self._end, section or self._files.default_section
         if lists and not heading:
             at, marker, before = lists[-1].end, *self._continue(lists[-1])
         else:
@@ -162,8 +169,8 @@ class RuleFile:
         if wanted:
             fitting = [heading for heading in bodies if heading.text.strip("*_: ").casefold() == wanted.casefold()]
             return (*bodies[fitting[-1]], None) if fitting else (0, self._end, wanted)
-        stems, listed = self._policy.stemmer.stems(text), [b.start for b in self._top_blocks if b.kind == "bullet_list"]
-        scores = {}
+        listed = [b.start for b in self._top_blocks if b.kind == "bullet_list" and b.start not in self._closed_lists]
+        stems, scores = self._policy.stemmer.stems(text), {}
         for heading, (start, end) in bodies.items():
             has_list = bisect_right(listed, end - 1) > bisect_right(listed, start - 1)
             if has_list or heading.depth > 1 or len(bodies) == 1:
@@ -199,6 +206,19 @@ class RuleFile:
         is_loose = len(items) > 1 and not self.lines[items[-1].start - 1].strip()
         sign = found[2] or f"{int(found[3]) + 1}{found[4]}"
         return found[1] + sign + found[5].replace("\t", " "), [""] * is_loose
+
+    @cached_property
+    def _closed_lists(self) -> set[int]:
+        """The first lines of those under "Never:" or "Before a release:", which would change what a new item means."""
+        words = self._policy.model.comparison
+        leads = (words.negating_lead, words.narrowing_lead, words.conditional_lead)
+        return {
+            block.start
+            for lead, block in pairwise(self._top_blocks)
+            if block.kind in _LISTS
+            and (lead.kind == "heading" or is_introduction(lead.text))
+            and any(self._policy.occurs(one, lead.text[-300:].strip("*_: ")) for one in leads)
+        }
 
     @cached_property
     def _usual_marker(self) -> str:

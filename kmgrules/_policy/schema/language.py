@@ -35,6 +35,8 @@ class Comparison:
     negating_signs: Texts
     negation: str
     narrowing_lead: Pattern
+    conditional_lead: Pattern
+    scoping_heading: Pattern
     states: Pattern
     value: Pattern
     opens_with_verb: Pattern
