@@ -14,6 +14,7 @@ opposite | use inheritance | Composition over inheritance.
 different | Install with `uv pip install .` | Use uv, not pip.
 different | write tests with jest | Run `make check`, never `jest` directly.
 different | use black | Use ruff.
+different | indent with tabs | Indent with tabs in Go.
 different | keep views thin | Validation belongs in forms, not in views.
 different | Cache GET responses. | Never cache payment responses.
 opposite | leave off the trailing commas | Always add trailing commas.

@@ -351,3 +351,22 @@ def test_a_ban_under_a_heading_is_quoted_and_moved_as_a_ban(lay_out, run, attemp
     assert "Never: Force-push" in attempt("git push -f")["systemMessage"]
     run("move", "push", "--to", "project-rule", "--yes")
     assert RULES in attempt("git push -f")["systemMessage"]
+
+
+@pytest.mark.parametrize(
+    ("text", "command", "is_stopped"),
+    [
+        ("## Docs (`site/`)\n- Use npm, not pnpm", "pnpm i", False),
+        ("## Python\n- Use uv, not pip", "pip install x", True),
+        ("- Never force-push\n  - except on your own branch", "git push -f", False),
+        ("- Never force-push\n  - Why: it loses work, but merging is fine", "git push -f", True),
+        ("- Never commit to main", "git checkout main -- a.md && git commit", False),
+        ("- Never commit to main", "git checkout main && git commit", True),
+        ("- Never add dependencies", "npm install --omit dev", False),
+        ("- Never add dependencies", "npm install --omit dev lodash", True),
+    ],
+)
+def test_only_what_a_rule_means_in_its_setting_is_stopped(lay_out, run, attempt, text, command, is_stopped):
+    lay_out({"AGENTS.md": f"{text}\n"})
+    run("enforce", "--all", "--yes")
+    assert bool(attempt(command)) == is_stopped

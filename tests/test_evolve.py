@@ -477,3 +477,16 @@ def test_an_item_whose_parts_belong_together_is_one_point(item):
 def test_a_titled_item_is_a_point_if_it_names_code():
     items = "- **Locks.** Writers hold `cache_lock`.\n- **Culture.** Good teams talk.\n- Fixed in `cache.py`.\n"
     assert texts_in(f"## Prevention\n{items}") == ["Locks. Writers hold `cache_lock`."]
+
+
+@pytest.mark.parametrize(
+    ("body", "texts"),
+    [
+        ("**Don't:**\n- Retry a POST\n- Never log tokens", ["Don't: Retry a POST", "Never log tokens"]),
+        ("### Forbidden\n- Cache user objects", ["Never: Cache user objects"]),
+        ("When changing the schema:\n1. Take a backup", ["When changing the schema: Take a backup"]),
+        ("| Do | Don't |\n|-|-|\n| Use TTLs | Cache forever |", ["Use TTLs; Don't: Cache forever"]),
+    ],
+)
+def test_a_point_keeps_the_ban_or_condition_above_it(body, texts):
+    assert texts_in(f"## Prevention\n\n{body}\n") == texts

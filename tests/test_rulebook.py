@@ -356,7 +356,7 @@ def test_a_linked_file_is_not_repeated_to_an_agent_that_imports_it(lay_out, run,
 
 @pytest.mark.parametrize(
     ("lead", "whole"),
-    [("## Don't", "Never: Amend commits"), ("Never:", "Never: Amend commits"), ("When fixing typos:", "When fixing typos: Amend commits")],
+    [("## Don't", "Don't: Amend commits"), ("## Pitfalls to avoid", "Pitfalls to avoid: Amend commits"), ("## Rust", "Rust: Amend commits"), ("Never:", "Never: Amend commits"), ("When fixing typos:", "When fixing typos: Amend commits")],
 )  # fmt: skip
 def test_a_lead_in_goes_with_its_item_and_takes_in_no_new_rule(lay_out, run, project, lead, whole):
     before = f"# Guide\n\n## Conventions\n\n{lead}\n\n- Amend commits\n"
@@ -395,3 +395,37 @@ def test_sections_for_different_code_do_not_contradict(lay_out, run, first, seco
 def test_a_hidden_file_is_no_problem_if_its_rules_are_copied(lay_out, run):
     lay_out({"AGENTS.md": "- Sign tags.\n", "CLAUDE.md": "- Sign tags.\n- Be brief.\n"})
     assert run("doctor", "--strict").returncode == 0
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1. Run `make test`\n2. Bump the version\n3. Run `make test`\n",
+        "- **Python:** use snake_case for names\n- **Ruby:** use kebab-case for names\n",
+        "- Components\n  - Use PascalCase\n- Utilities\n  - Use camelCase\n",
+        "### Unit tests\n- Mock the database\n### Integration tests\n- Never mock the database\n",
+    ],
+)
+def test_steps_and_rules_for_different_things_are_tidy(lay_out, run, text):
+    lay_out({"AGENTS.md": text})
+    assert run("doctor", "--strict").returncode == 0
+
+
+def test_a_files_title_is_no_scope(lay_out, run):
+    lay_out({"AGENTS.md": "# Python tools\n- Indent with tabs.\n", RULES: "# Rules\n- Indent with spaces.\n"})
+    assert "Contradicts" in run("doctor").stdout
+
+
+def test_a_new_rule_meets_only_the_sections_of_its_own_language(lay_out, run, project):
+    lay_out({"AGENTS.md": "## Python\n\n- Indent with spaces.\n\n## Go\n\n- Run gofmt.\n"})
+    assert '"Python: Indent with spaces."' in run("add", "indent with tabs", "--dry-run").stdout
+    for rule in ("Indent with tabs in Go", "Always go through review"):
+        run("add", rule, "--to", "agents", "--yes")
+    ending = "- Run gofmt.\n- Indent with tabs in Go.\n\n## Rules\n\n- Always go through review.\n"
+    assert (project / "AGENTS.md").read_text().endswith(ending)
+
+
+def test_list_and_edit_show_a_ban_as_one(lay_out, run):
+    lay_out({"AGENTS.md": "**Never:**\n\n- Use npm\n"})
+    assert run("list").stdout.split()[2:] == ["3", "Never:", "Use", "npm"]
+    assert 'it will read: "Never: Use yarn"' in run("edit", "npm", "Use yarn", "--yes").stderr

@@ -45,6 +45,8 @@ def edit(
     for relation, other in related(new, saved.paths, rulebook):
         name = "duplicate" if relation is Relation.SAME else "contradiction"
         warn(*[words(name, place=other.place, text=standing_alone(other, site.policy))] * (other is not saved))
+    if (whole := standing_alone(saved.reworded(new), site.policy)) != new:
+        warn(words("edit-in-setting", text=whole))
     had_checks = CheckBook(site).of(saved)
     summary = words("summary-edit", text=saved.rule.text)
     if write(site, summary, lambda edits: changing.edit(saved, new, rulebook, edits), yes=yes, dry_run=dry_run):

@@ -3,6 +3,7 @@
 from itertools import groupby
 
 from kmgrules._cli.terminal import AsJson, say, say_json, warn
+from kmgrules._rulebook.relating import standing_alone
 from kmgrules._rulebook.rulebook import Rulebook
 from kmgrules._workspace.site import Site
 
@@ -18,4 +19,5 @@ def list_rules(as_json: AsJson = False) -> None:
         say(site.policy.say("list-none"))
     for (file, paths), own in groupby([] if as_json else rules, lambda saved: (saved.file, saved.paths)):
         title = site.policy.say("list-for", file=file, paths=", ".join(paths)) if paths else file
-        say("\n".join([title, *(f"  {saved.id}{saved.rule.start + 1:>6}  {saved.rule.text}" for saved in own)]))
+        lines = (f"  {saved.id}{saved.rule.start + 1:>6}  {standing_alone(saved, site.policy)}" for saved in own)
+        say("\n".join([title, *lines]))

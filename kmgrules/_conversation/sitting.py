@@ -98,14 +98,14 @@ class Sitting:
 
     def offer_removal(self, words: str) -> bool:
         """False if no rule in force has those words: it may be a linter's rule that was meant."""
+        from kmgrules._rulebook.relating import standing_alone
         from kmgrules._rulebook.rulebook import Rulebook
 
         if not (found := (rulebook := Rulebook(self._site)).matching(words)):
             return False
         self.offer([])
-        draft = Draft(
-            kind=Kind.RULE, quote="", text=found[0].rule.text, file=found[0].file, question=Forget(found[0].id)
-        )
+        text = standing_alone(found[0], self._policy)
+        draft = Draft(kind=Kind.RULE, quote="", text=text, file=found[0].file, question=Forget(found[0].id))
         if len(found) > 1:
             self._diagnostics.append(rulebook.several(words, found))
             self.say("forget-which")

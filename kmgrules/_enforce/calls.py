@@ -74,8 +74,8 @@ class Walk:
         if row.get("enters") == "folder":
             target = "".join(given.operands[:1])
             self.folder = "" if UNKNOWN in target or target in ("", "-") else self.path(target, folder)
-        elif row.get("enters") == "branch" and (named := [*given.flags.get("-b", []), *given.operands[1:]]):
-            self._branch = named[0]
+        elif row.get("enters") == "branch" and (named := given.flags.get("-b") or given.operands[1:]):
+            self._branch = named[0] if len(named) == 1 else self._branch  # with more, files are restored
         if given.inner:
             yield from self._unwrapped(given.inner, [*assigned, *more], simple, call, folder, depth + 1)
         elif script := _script(given, simple):

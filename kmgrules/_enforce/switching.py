@@ -5,7 +5,6 @@ from collections.abc import Iterable
 
 from kmgrules._enforce import store
 from kmgrules._enforce.book import CheckBook, derived, folder_of
-from kmgrules._enforce.deriving import derive
 from kmgrules._errors import WriteError
 from kmgrules._rulebook.rulebook import SavedRule
 from kmgrules._workspace.document import Document, real_path
@@ -42,7 +41,8 @@ def carry(
         is_derived = [one.written for one in own if not (one.breaks or one.keeps)] == derived(saved, policy)
         is_renewed = is_reworded and own and is_derived and text != saved.rule.text
         leaving += own
-        blocks += [(store.block(written, text, hint), file) for written in (derive(text, policy) if is_renewed else ())]
+        renewed = derived(saved.reworded(text), policy) if is_renewed else ()
+        blocks += [(store.block(written, text, hint), file) for written in renewed]
         blocks += [(_relabelled(one, text, hint, edits.open(one.file)), file) for one in own if not is_renewed]
     switch_off(leaving, edits)
     for lines, file in blocks:

@@ -3,11 +3,14 @@
 import re
 from collections.abc import Iterator
 from enum import Enum, auto
+from itertools import pairwise
 from textwrap import dedent
 
 from attrs import Factory, define
 
 from kmgrules._policy.policy import Compiled
+from kmgrules._rulebook.relating import carried
+from kmgrules._workspace.leads import is_introduction, read_lead
 from kmgrules._workspace.markdown import Block, blocks, split_lines
 
 _BOLD_LABEL = re.compile(r"(?:\*\*|__)([^*_\n]{1,40}?)(?::\s*(?:\*\*|__)|(?:\*\*|__)\s*(?::|$))\s*", re.MULTILINE)
@@ -39,7 +42,8 @@ def sections(markdown: str, policy: Compiled) -> dict[Section, list[Note]]:
     found: dict[Section, list[Note]] = {}
     section, section_depth = Section.UNTITLED, 0
     open_items: list[Note] = []
-    for block in _with_labels_as_headings(blocks(lines), policy):
+    owner_of_list: Note | None = None
+    for block, following in pairwise([*_with_labels_as_headings(blocks(lines), policy), Block("", 0, 0)]):
         if block.kind == "heading":
             named = _named(block.text, policy) if block.depth > 1 or found or len(block.text.split()) == 1 else None
             # A subheading inside Prevention only groups its points.
@@ -47,12 +51,16 @@ def sections(markdown: str, policy: Compiled) -> dict[Section, list[Note]]:
                 section, section_depth = named or Section.OTHER, block.depth
             elif block.depth > 1 and section is Section.UNTITLED:
                 section, section_depth = Section.OTHER, block.depth
-            found.setdefault(section, [])
-            continue
         notes = found.setdefault(section, [])
+        if block.kind == "heading" or (block.kind == "paragraph" and not block.depth):
+            owner_of_list = _owner_of_list(block, following, policy)
+            notes += filter(None, [owner_of_list])
+            if owner_of_list or block.kind == "heading":
+                continue
         del open_items[block.depth - (block.kind == "item") :]
         if block.kind == "item":
-            (open_items[-1].children if open_items else notes).append(item := Note("", is_item=True))
+            parent = open_items[-1] if open_items else owner_of_list
+            (parent.children if parent else notes).append(item := Note("", is_item=True))
             open_items.append(item)
         elif block.kind == "paragraph":
             text = _CHECKBOX.sub("", " ".join(line.strip() for line in block.text.split("\n")))
@@ -61,14 +69,32 @@ def sections(markdown: str, policy: Compiled) -> dict[Section, list[Note]]:
             else:
                 notes.append(Note(text))
         elif block.kind == "table":
-            rows = (line.strip().strip("|").split("|") for line in lines[block.start + 2 : block.end])
-            notes += (Note(": ".join(filter(None, map(str.strip, cells))), is_item=True) for cells in rows)
+            notes += (Note(row, is_item=True) for row in _rows(lines[block.start : block.end], policy))
         elif block.kind == "code_block" and (owner := open_items or notes):
             owner[-1].fences.append(f"~~~~\n{block.text}~~~~")
         elif block.kind == "fence" and (owner := open_items or notes):
             fence = dedent("".join(line.rstrip("\r\n") + "\n" for line in lines[block.start : block.end]))
             owner[-1].fences.append(fence.rstrip("\n"))
     return found
+
+
+def _owner_of_list(block: Block, following: Block, policy: Compiled) -> Note | None:
+    """A line such as "Don't" or "When changing the schema:" is read like an item with the list nested in it."""
+    is_lead = block.kind == "heading" or is_introduction(block.text)
+    if not (is_lead and following.kind.endswith("_list")):
+        return None
+    lead = read_lead(" ".join(block.text.split()), policy)
+    return Note(f"{lead.words}:", is_item=True) if lead.negates or lead.governs else None
+
+
+def _rows(table: list[str], policy: Compiled) -> Iterator[str]:
+    """A cell in a "Don't" column keeps that word."""
+    header, _, *rows = ([cell.strip() for cell in line.strip().strip("|").split("|")] for line in table)
+    leads = [read_lead(cell, policy) for cell in header]
+    joint = "; " if any(lead.negates for lead in leads) else ": "
+    for row in rows:
+        cells = ((lead, cell) for lead, cell in zip(leads, row, strict=False) if cell)
+        yield joint.join(carried(lead, cell, policy) + cell for lead, cell in cells)
 
 
 def _named(heading: str, policy: Compiled) -> Section | None:

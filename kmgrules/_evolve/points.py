@@ -9,6 +9,8 @@ from attrs import frozen
 from kmgrules._evolve.patch import Note, Section, sections
 from kmgrules._policy.policy import Compiled
 from kmgrules._policy.values import Pattern
+from kmgrules._rulebook.relating import carried
+from kmgrules._workspace.leads import read_lead
 from kmgrules._workspace.secrets import holds_secret
 
 CODE = "code"
@@ -97,7 +99,9 @@ def _points(note: Note, wanted: Pattern, policy: Compiled, lead_in: str = "") ->
     yield from texts
     for child, is_own in zip(note.children, are_own, strict=True):
         if is_own or not texts:
-            yield from _points(child, wanted, policy, f"{lead_in}{note.text} " if is_lead_in else lead_in)
+            lead = read_lead(note.text, policy)
+            words = carried(lead, child.text, policy) if lead.negates else f"{note.text} "
+            yield from _points(child, wanted, policy, lead_in + words * is_lead_in)
 
 
 def _flat(note: Note) -> str:

@@ -7,7 +7,9 @@ from kmgrules._rulebook.compare import Parsed, relate, worth_parsing
 from kmgrules._rulebook.rulebook import Rulebook, SavedRule
 from kmgrules._rulebook.scopes import covers, overlap
 from kmgrules._vocabulary import Relation
-from kmgrules._workspace.rulefile import is_introduction
+from kmgrules._workspace.leads import Lead, is_introduction, read_lead, scope_in
+
+_LONGEST_LABEL = 30
 
 
 def reading(saved: SavedRule, policy: Compiled) -> Parsed | None:
@@ -19,22 +21,44 @@ def reading(saved: SavedRule, policy: Compiled) -> Parsed | None:
 def in_own_words(saved: SavedRule, policy: Compiled) -> str:
     """With the "never" of a heading such as "Don't". Empty if its lead-in limits it to some case."""
     rule, words = saved.rule, policy.model.comparison
-    if policy.occurs(words.narrowing_lead, rule.lead_in):
+    if read_lead(rule.lead_in, policy).narrows:
         return ""
-    if policy.occurs(words.negating_lead, rule.lead_in) or rule.text.lstrip("*_ ").startswith(words.negating_signs):
-        is_negative = any(one.forbids for one in Parsed(rule.text, policy).directives)
-        return rule.text if is_negative else f"{words.negation} {rule.text}"
+    if read_lead(rule.introduction, policy).negates or rule.text.lstrip("*_ ").startswith(words.negating_signs):
+        return rule.text if _is_negative(rule.text, policy) else f"{words.negation} {rule.text}"
     return rule.text
 
 
+def _is_negative(text: str, policy: Compiled) -> bool:
+    return any(one.forbids for one in Parsed(text, policy).directives)
+
+
+def carried(lead: Lead, text: str, policy: Compiled) -> str:
+    """What must stand before an item that leaves its list, for it to mean the same."""
+    if lead.negates and _is_negative(text, policy):
+        return ""
+    if lead.governs:
+        return f"{lead.words}: "
+    return f"{policy.model.comparison.negation.capitalize()}: " if lead.negates else ""
+
+
+def leads_of(saved: SavedRule, policy: Compiled) -> list[Lead]:
+    """Its headings, and then its introduction, unless that is one of them or the file's title."""
+    rule = saved.rule
+    own = rule.introduction if rule.is_nested or is_introduction(rule.introduction) else ""
+    return [read_lead(text, policy) for text in dict.fromkeys([*rule.headings, own]) if text]
+
+
+def scope_of(saved: SavedRule, policy: Compiled) -> frozenset[str]:
+    label, colon, _ = saved.rule.text[:_LONGEST_LABEL].partition(":")
+    return scope_in(label * bool(colon), policy).union(*(lead.scope for lead in leads_of(saved, policy)))
+
+
 def standing_alone(saved: SavedRule, policy: Compiled) -> str:
-    """To quote or move it: with the "Never" or the condition that only its lead-in says."""
-    rule, words, lead = saved.rule, policy.model.comparison, saved.rule.lead_in.strip("*_: ")
-    if policy.occurs(words.negating_lead, lead):
-        is_negative = in_own_words(saved, policy) == rule.text
-        return rule.text if is_negative else f"{words.negation.capitalize()}: {rule.text}"
-    is_lead_in = is_introduction(rule.lead_in) or lead == rule.section
-    return f"{lead}: {rule.text}" if is_lead_in and policy.occurs(words.conditional_lead, lead) else rule.text
+    """To quote or move it: with the language, the "Never" or the condition that only stands above it."""
+    text, own = saved.rule.text, read_lead(saved.rule.introduction, policy)
+    scopes = [lead for lead in leads_of(saved, policy) if lead.scope and not (lead == own and own.governs)]
+    unsaid = (f"{lead.words}: " for lead in scopes if not lead.scope <= scope_in(text, policy))
+    return "".join([*unsaid, carried(own, text, policy), text])
 
 
 def in_setting(relation: Relation, paths: tuple[str, ...], old: SavedRule, policy: Compiled) -> Relation:
@@ -51,9 +75,11 @@ def is_order(saved: SavedRule, policy: Compiled) -> bool:
 def related(text: str, paths: tuple[str, ...], rulebook: Rulebook) -> Iterator[tuple[Relation, SavedRule]]:
     """The duplicates and contradictions of a new rule."""
     policy = rulebook.site.policy
-    is_near = worth_parsing(new := Parsed(text, policy))
+    is_near, named = worth_parsing(new := Parsed(text, policy)), scope_in(text, policy)
     for saved in rulebook.statements:
         old = reading(saved, policy) if is_near(saved.rule.text) else None
         relation = relate(new, old) if old else Relation.DIFFERENT
-        if relation is not Relation.DIFFERENT and in_setting(relation, paths, saved, policy) is relation:
+        if relation is Relation.DIFFERENT or in_setting(relation, paths, saved, policy) is not relation:
+            continue
+        if not (named and (theirs := scope_of(saved, policy)) and named.isdisjoint(theirs)):
             yield relation, saved

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from kmgrules._errors import InputError
 from kmgrules._places import short_key
@@ -46,6 +46,9 @@ class SavedRule:
     @property
     def place(self) -> str:
         return f"{self.file}:{self.rule.start + 1}"
+
+    def reworded(self, text: str) -> "SavedRule":
+        return evolve(self, rule=self.rule._replace(text=text))
 
     def public(self) -> Rule:
         return Rule(self.id, self.rule.text, self.file, self.rule.start + 1, self.paths)
@@ -100,7 +103,11 @@ class Rulebook:
         """List items, and the paragraphs that give an order. The rest is description."""
         policy = self.site.policy
         orders = policy.model.files.paragraph_rule
-        return [saved for saved in self.statements if saved.rule.is_item or policy.occurs(orders, saved.rule.text)]
+        return [
+            saved
+            for saved in self.statements
+            if saved.rule.is_item or (" " in saved.rule.text and policy.occurs(orders, saved.rule.text))
+        ]
 
     def triggers_of(self, saved: SavedRule) -> list[SavedRule]:
         wording = wording_of(saved.rule.text)

@@ -11,7 +11,7 @@ from functools import cached_property
 
 from kmgrules._rulebook.compare import Parsed, RuleIndex
 from kmgrules._rulebook.findings import Finding, finding
-from kmgrules._rulebook.relating import in_setting, is_order, reading, standing_alone
+from kmgrules._rulebook.relating import in_setting, is_order, reading, scope_of, standing_alone
 from kmgrules._rulebook.rulebook import Rulebook, SavedRule
 from kmgrules._rulebook.scopes import covers
 from kmgrules._rulebook.sources import follows_imports, imports_in, is_personal
@@ -68,20 +68,19 @@ class Tidiness:
 
     def _is_exception(self, saved: SavedRule, other: SavedRule) -> bool:
         """They are filed under different code; or one author nested one in the other, or gave it a case of its own."""
-        if self._scope_of(saved) != self._scope_of(other):
+        if scope_of(saved, self._policy) != scope_of(other, self._policy):
             return True
-        is_nested = other.rule.start < saved.rule.start < other.rule.end
+        is_nested = other.rule.start < saved.rule.start < other.rule.end or (
+            saved.rule.is_nested and other.rule.is_nested and saved.rule.lead_in != other.rule.lead_in
+        )
         cases = (Parsed(one.rule.text, self._policy).occasions for one in (saved, other))
         return saved.file == other.file and (is_nested or next(cases) != next(cases))
-
-    def _scope_of(self, saved: SavedRule) -> set[str]:
-        step, leads = self._policy.model.comparison.scoping_heading.step, (*saved.rule.headings, saved.rule.lead_in)
-        found = (one for lead in leads for one in self._policy.reader.search(step, lead))
-        return {sentence.quote(*match[:2]).casefold() for sentence, match in found}
 
     def _is_duplicate(self, saved: SavedRule, other: SavedRule) -> bool:
         """Word for word, and read by one agent. Each agent's own file may well have a copy, and so may each recipe."""
         if len(saved.rule.text.split()) < _FEWEST_WORDS or not covers(other.paths, saved.paths):
+            return False
+        if saved.rule.is_step or scope_of(saved, self._policy) != scope_of(other, self._policy):
             return False
         if saved.file == other.file:
             return saved.rule.lead_in == other.rule.lead_in or self._is_stated_firmly(saved)

@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 from kmgrules._errors import WriteError
 from kmgrules._policy.policy import Compiled
+from kmgrules._workspace.leads import is_introduction, read_lead, scope_in
 from kmgrules._workspace.managed import managed_ranges
 from kmgrules._workspace.markdown import Block, blocks, front_matter_end, split_lines
 
 _MARKER = re.compile(r"( {0,3})(?:([-*+])|(\d{1,8})([.)]))([ \t]{1,4})")
 _COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->")
-_BOLD_TITLE = re.compile(r"\W{0,3}\*\*[^*.]{1,40}\*\*")
 _LISTS = ("bullet_list", "ordered_list")
 _LONGEST_LABEL = 20
 _NOTICE_LINES = 12
@@ -34,6 +34,15 @@ class ExistingRule(NamedTuple):
     lead_in: str = ""  # the item that it is nested in, or the paragraph or heading that introduces its list
     is_labelled: bool = False  # as in "Apply: ..."
     headings: tuple[str, ...] = ()  # all that it is under, but for the title
+    is_nested: bool = False
+    is_step: bool = False  # in a numbered list
+    details: str = ""  # the nested lines, as written
+
+    @property
+    def introduction(self) -> str:
+        """The lead-in, unless that is a whole rule which this one only adds to."""
+        is_own_rule = self.is_nested and " " in self.lead_in and not is_introduction(self.lead_in)
+        return "" if is_own_rule else self.lead_in
 
 
 class Insertion(NamedTuple):
@@ -41,10 +50,6 @@ class Insertion(NamedTuple):
     before: list[str]  # a heading or blank lines
     entry: list[str]
     after: list[str]
-
-
-def is_introduction(text: str) -> bool:
-    return text.rstrip("*_ ").endswith(":") or bool(_BOLD_TITLE.fullmatch(text))
 
 
 class RuleFile:
@@ -75,7 +80,16 @@ class RuleFile:
                     lead_in = leads[: block.depth][-1] if block.depth else ""
                     end = item.end if item else self._end_of_introduced(at, text)
                     is_labelled = lines[0][1] != block.text.split("\n")[lines[0][0]]
-                    yield ExistingRule(text, start, end, bool(item), section, own_end, lead_in, is_labelled, headings)
+                    is_step = bool(item) and self.lines[block.start].lstrip()[:1].isdigit()
+                    setting = (
+                        lead_in,
+                        is_labelled,
+                        headings,
+                        block.depth > 1,
+                        is_step,
+                        "".join(self.lines[own_end:end]),
+                    )
+                    yield ExistingRule(text, start, end, bool(item), section, own_end, *setting)
                     leads[block.depth :] = [text if item or is_introduction(text) else section]
 
     def _end_of_introduced(self, at: int, text: str) -> int:
@@ -170,14 +184,21 @@ class RuleFile:
             fitting = [heading for heading in bodies if heading.text.strip("*_: ").casefold() == wanted.casefold()]
             return (*bodies[fitting[-1]], None) if fitting else (0, self._end, wanted)
         listed = [b.start for b in self._top_blocks if b.kind == "bullet_list" and b.start not in self._closed_lists]
-        stems, scores = self._policy.stemmer.stems(text), {}
+        stems, named, scores = self._policy.stemmer.stems(text), scope_in(text, self._policy), {}
         for heading, (start, end) in bodies.items():
             has_list = bisect_right(listed, end - 1) > bisect_right(listed, start - 1)
-            if has_list or heading.depth > 1 or len(bodies) == 1:
+            is_other_code = not read_lead(heading.text, self._policy).scope <= named
+            if (has_list or heading.depth > 1 or len(bodies) == 1) and not (is_other_code and heading.depth > 1):
                 scores[heading] = self._fitness(heading.text, stems, has_list=has_list)
         if scores and max(scores.values()):
             return (*bodies[max(scores, key=scores.__getitem__)], None)
-        if len(bodies) <= 1 and self._top_blocks and self._top_blocks[-1].kind in _LISTS and not self._managed:
+        if (
+            len(bodies) <= 1
+            and len(scores) == len(bodies)
+            and self._top_blocks
+            and self._top_blocks[-1].kind in _LISTS
+            and not self._managed
+        ):
             return 0, self._end, None
         return 0, self._end, self._files.default_section
 
@@ -210,14 +231,12 @@ class RuleFile:
     @cached_property
     def _closed_lists(self) -> set[int]:
         """The first lines of those under "Never:" or "Before a release:", which would change what a new item means."""
-        words = self._policy.model.comparison
-        leads = (words.negating_lead, words.narrowing_lead, words.conditional_lead)
         return {
             block.start
             for lead, block in pairwise(self._top_blocks)
             if block.kind in _LISTS
             and (lead.kind == "heading" or is_introduction(lead.text))
-            and any(self._policy.occurs(one, lead.text[-300:].strip("*_: ")) for one in leads)
+            and read_lead(lead.text, self._policy).is_closed
         }
 
     @cached_property

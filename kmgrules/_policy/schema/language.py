@@ -35,8 +35,10 @@ class Comparison:
     negating_signs: Texts
     negation: str
     narrowing_lead: Pattern
-    conditional_lead: Pattern
-    scoping_heading: Pattern
+    governing_lead: Pattern
+    kind_of_code: Pattern
+    area: Pattern
+    exception: Pattern
     states: Pattern
     value: Pattern
     opens_with_verb: Pattern
