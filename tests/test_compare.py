@@ -15,6 +15,8 @@ different | Install with `uv pip install .` | Use uv, not pip.
 different | write tests with jest | Run `make check`, never `jest` directly.
 different | use black | Use ruff.
 different | indent with tabs | Indent with tabs in Go.
+different | Never run `git branch -d` | Never run `git branch -D`.
+different | Use `git branch -d` | Never use `git branch -D`.
 different | keep views thin | Validation belongs in forms, not in views.
 different | Cache GET responses. | Never cache payment responses.
 opposite | leave off the trailing commas | Always add trailing commas.

@@ -424,3 +424,19 @@ class Talk(RuleBasedStateMachine):
 
 TestTalk = Talk.TestCase
 TestTalk.settings = settings(max_examples=40, stateful_step_count=25)
+
+
+@pytest.mark.parametrize("reply", ["1 yes, 2 no", "1 project-rule 2 no", "2 no and 1 save rule"])
+def test_several_offers_are_answered_in_one_message(reply):
+    talk = Conversation()
+    talk.hear("Never force-push. Never amend commits.")
+    talk.hear(reply)
+    assert [rule.text for rule in kmgrules.rules()] == ["Never force-push."]
+
+
+def test_a_request_to_keep_what_was_declined_is_answered():
+    talk = Conversation()
+    talk.hear("Never force-push")
+    talk.hear("no")
+    assert talk.hear("Never force-push").message == ""
+    assert "review --declined" in talk.hear("remember this: never force-push").message

@@ -370,3 +370,50 @@ def test_only_what_a_rule_means_in_its_setting_is_stopped(lay_out, run, attempt,
     lay_out({"AGENTS.md": f"{text}\n"})
     run("enforce", "--all", "--yes")
     assert bool(attempt(command)) == is_stopped
+
+
+@pytest.mark.parametrize("between", ["no", "always", "yes, only then", "what does that block?"])
+def test_enforce_still_counts_after_another_prompt(hook, attempt, between):
+    for prompt in ("Always run pytest before you push", "save rule", between):
+        hook(prompt)
+    assert not attempt("git push")
+    assert "Enforced" in hook("enforce")["systemMessage"]
+    assert attempt("git push")
+
+
+def test_enforce_leaves_the_phase_question_open_and_is_never_met_with_silence(hook):
+    assert "kmgrules enforce" in hook("enforce", session_id="other")["systemMessage"]
+    for prompt in ("Always run pytest before you push", "save rule"):
+        hook(prompt)
+    assert "only apply" in hook("enforce")["systemMessage"]
+
+
+def test_numbered_answers_may_be_meant_for_the_agent(hook, project):
+    hook("Never force-push. Never amend commits.")
+    assert "Nothing was saved" in hook("1 yes, 2 no")["systemMessage"]
+    assert not (project / RULES).exists()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cd vendor && git diff > ~/a.diff", 'cd vendor && ls > "$TMPDIR/a"', "pushd vendor; popd; touch a",
+        "rsync -a . /tmp/a --exclude vendor/", "touch -r vendor/a b", "rm .git/index.lock",
+    ],
+)  # fmt: skip
+def test_a_write_elsewhere_is_let_through(command):
+    assert not stops("Never edit `vendor/`.", command)
+    assert not stops("Never edit lockfiles by hand.", command)
+
+
+def test_replace_takes_the_old_check_away(enforced, hook, run):
+    enforced("Use pnpm, not npm.")
+    for prompt in ("From now on use npm, not pnpm.", "save rule", "replace"):
+        hook(prompt)
+    assert ("use npm, not" in run("list").stdout, run("doctor", "--strict").returncode) == (True, 0)
+
+
+def test_the_advertised_answer_to_the_phase_question_needs_no_transcript(hook, project):
+    for prompt in ("Always run pytest before you push", "save rule", "yes, only then"):
+        hook(prompt)
+    assert "pytest" in (project / "knowledge/triggers.md").read_text()

@@ -3,6 +3,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
+import attrs
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -490,3 +491,10 @@ def test_a_titled_item_is_a_point_if_it_names_code():
 )
 def test_a_point_keeps_the_ban_or_condition_above_it(body, texts):
     assert texts_in(f"## Prevention\n\n{body}\n") == texts
+
+
+def test_words_that_were_edited_are_not_proposed_again(lay_out):
+    lay_out({".unikit/patches/a.md": "## Prevention\n- Unsubscribe in `OnDestroy`.\n"})
+    evolution = kmgrules.plan_evolution()
+    evolution.apply([attrs.evolve(evolution.candidates[0], text="Unsubscribe in `OnDisable`.")])
+    assert list(kmgrules.plan_evolution().candidates) == []

@@ -392,8 +392,11 @@ def test_sections_for_different_code_do_not_contradict(lay_out, run, first, seco
     assert run("doctor", "--strict").returncode == status
 
 
-def test_a_hidden_file_is_no_problem_if_its_rules_are_copied(lay_out, run):
-    lay_out({"AGENTS.md": "- Sign tags.\n", "CLAUDE.md": "- Sign tags.\n- Be brief.\n"})
+@pytest.mark.parametrize(
+    ("text", "folder"), [("- Sign tags.\n- Be brief.\n", ".claude/"), ("@AGENTS.md\n", ".opencode/")]
+)
+def test_a_hidden_file_is_no_problem_if_its_rules_arrive(lay_out, run, text, folder):
+    lay_out({"AGENTS.md": "- Sign tags.\n", "CLAUDE.md": text}, folder)
     assert run("doctor", "--strict").returncode == 0
 
 

@@ -41,11 +41,13 @@ def remove(saved: SavedRule, rulebook: Rulebook, edits: Edits) -> None:
     for one in leaving:
         _lines(one, edits)
     filing.take_out(leaving, edits)
-    book = CheckBook(rulebook.site)
-    switch_off(
-        (check for one in _with_nested(saved, rulebook) if not _has_twin(one, rulebook) for check in book.of(one)),
-        edits,
-    )
+    drop_checks(_with_nested(saved, rulebook), rulebook, edits)
+
+
+def drop_checks(leaving: list[SavedRule], rulebook: Rulebook, edits: Edits) -> None:
+    if last := [one for one in leaving if not _has_twin(one, rulebook)]:
+        book = CheckBook(rulebook.site)
+        switch_off((check for one in last for check in book.of(one)), edits)
 
 
 def move(saved: SavedRule, draft: Draft, rulebook: Rulebook, edits: Edits) -> None:

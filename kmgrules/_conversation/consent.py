@@ -8,10 +8,10 @@ from kmgrules._conversation.dialogue import Do, Move
 from kmgrules._conversation.marks import SAME_DELIVERY
 from kmgrules._conversation.offers import Offer
 from kmgrules._draft.draft import Draft
-from kmgrules._draft.replies import read_reply
+from kmgrules._draft.replies import numbered_replies, read_reply
 from kmgrules._draft.suggestion import prompt_for
 from kmgrules._matching.letters import pieces
-from kmgrules._policy.choices import Ask
+from kmgrules._policy.choices import Action, Ask
 from kmgrules._workspace.site import Site
 
 
@@ -45,7 +45,10 @@ def counts(text: str, draft: Draft, move: Move, channel: Channel, site: Site) ->
         return policy.occurs(model.consent.late, text)
     is_named = text.lower().strip(".!") in model.layout.shortcuts + model.layout.capture_shortcuts
     is_asked_for = draft.question and draft.question.ask not in (Ask.SCOPE, Ask.SOFT_PLATFORM)
-    if not (answer and answer.is_bare) and (is_named or is_asked_for or policy.occurs(model.consent.for_us, text)):
+    parts = [answer] if answer else [one for _, one in numbered_replies(text, policy) if one.action is Action.ACCEPT]
+    if not any(one.is_bare for one in parts) and (
+        is_named or is_asked_for or policy.occurs(model.consent.for_us, text)
+    ):
         return True
     if policy.occurs(model.consent.go_ahead, text):
         return False

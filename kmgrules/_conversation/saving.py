@@ -18,6 +18,7 @@ from kmgrules._places import short_key
 from kmgrules._rulebook.caps import why_not_indexed, why_not_loaded
 from kmgrules._rulebook.relating import standing_alone
 from kmgrules._rulebook.rulebook import Rulebook
+from kmgrules._rulebook.terms import wording_of
 from kmgrules._vocabulary import Relation
 from kmgrules._workspace.journal import Journal
 from kmgrules._workspace.safe_text import inert
@@ -57,7 +58,12 @@ def plan(draft: Draft, do: Do, site: Site) -> Plan:
     if not set(fingerprints(found)) <= set(shown):
         return Plan(draft, Edits(site), found, [], rulebook.skipped)
     filing.remove(found, draft, rulebook, edits)
-    removed = [site.policy.say("replaced", place=saved.place, text=saved.rule.text) for _, saved in found]
+    changing.drop_checks(
+        [one for _, one in found if wording_of(one.rule.text) != wording_of(draft.text)], rulebook, edits
+    )
+    removed = [
+        site.policy.say("replaced", place=saved.place, text=standing_alone(saved, site.policy)) for _, saved in found
+    ]
     return Plan(evolve(draft, file=filing.add(draft, edits)), edits, [], removed, rulebook.skipped)
 
 

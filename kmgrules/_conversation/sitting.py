@@ -1,7 +1,7 @@
 """One turn under the lock: make offers, act on a reply, and collect what to say."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from attrs import evolve, frozen
 
@@ -10,7 +10,7 @@ from kmgrules._conversation.offers import REMOVAL, RESTATED, Offer, Offers, key_
 from kmgrules._conversation.status import Status
 from kmgrules._draft.draft import Draft
 from kmgrules._draft.questions import Conflict, Enforce, Forget, OnlyWhen
-from kmgrules._draft.replies import Answer, read_reply
+from kmgrules._draft.replies import Answer, numbered_replies, read_reply
 from kmgrules._draft.suggestion import Suggestion, labels, present, prompt_for
 from kmgrules._draft.wording import situation
 from kmgrules._errors import MAX_FILE_BYTES, KmgrulesError
@@ -60,7 +60,8 @@ class Sitting:
         """Start on a new message. What was waiting stays in review, and what was answered is not offered again."""
         for offer in self.waiting:
             if offer.is_seen:
-                offer.waiting_in, offer.lapsed_in = None, self._name if offer.status is Status.OPEN else None
+                may_be_answered = offer.status is Status.OPEN or isinstance(offer.draft.question, OnlyWhen | Enforce)
+                offer.waiting_in, offer.lapsed_in = None, self._name if may_be_answered else None
                 offer.prompt, offer.time = self._prompt, time.time()
             else:
                 self.ask(offer, offer.draft)
@@ -70,7 +71,10 @@ class Sitting:
         for draft in drafts:
             if self._is_restated(draft):
                 continue
-            if self._is_new(draft) and self._is_savable(draft):
+            known = self.offers.by_key.get(key_of(draft))
+            if draft.request and known and known.status is Status.DECLINED:
+                self.say("declined-before", text=draft.text or draft.quote)
+            elif self._is_new(draft) and self._is_savable(draft):
                 self.offers.by_key[key_of(draft)] = offer = Offer(key_of(draft), draft)
                 self.ask(offer, draft)
                 offer.is_seen = is_seen
@@ -117,15 +121,19 @@ class Sitting:
     def take_late(self, text: str) -> bool:
         """A reply that names the rule still means the last offers, however many prompts have come since."""
         is_late = self._policy.occurs(self._policy.model.consent.late, text[:LONGEST_LEAD])
-        if not is_late or not read_reply(text, self._policy) or any(one.status is Status.OPEN for one in self.waiting):
+        is_enforcing = self._policy.occurs(self._policy.model.consent.enforces, text[:LONGEST_LEAD])
+        is_reply = is_enforcing or read_reply(text, self._policy)
+        if not is_late or not is_reply or any(is_enforcing or one.status is Status.OPEN for one in self.waiting):
             return False
-        lapsed = [
-            one for one in self.offers.by_key.values() if one.lapsed_in == self._name and one.status is Status.OPEN
-        ]
+        status = Status.SAVED if is_enforcing else Status.OPEN
+        lapsed = [one for one in self.offers.by_key.values() if one.lapsed_in == self._name and one.status is status]
+        if is_enforcing and not lapsed:
+            self.say("nothing-to-enforce")
         for offer in self.waiting if lapsed else ():
             offer.waiting_in = None
         for offer in lapsed:
-            offer.waiting_in = self._name
+            offer.waiting_in, offer.lapsed_in = self._name, None
+            offer.draft = evolve(offer.draft, question=Enforce("")) if is_enforcing else offer.draft
             self._said += [self._policy.say("late-reply", text=offer.draft.text)] * bool(offer.draft.text)
         return True
 
@@ -141,10 +149,16 @@ class Sitting:
             return False
 
     def moves(self, text: str, *, is_surely_a_reply: bool) -> Moves:
-        addressed, answer = self._addressed(read_reply(text, self._policy) if self.waiting else None)
-        addressed = [offer for offer in addressed if offer.is_seen]
-        moves = ((offer, next_move(offer.draft, text, answer, self._site, is_surely_a_reply)) for offer in addressed)
-        return [(offer, move) for offer, move in moves if move]
+        if not self.waiting:
+            return []
+        moves: Moves = []
+        parts: Sequence[tuple[str, Answer | None]] = numbered_replies(text, self._policy)
+        for part, reply in parts or [(text, read_reply(text, self._policy))]:
+            addressed, answer = self._addressed(reply)
+            for offer in addressed:
+                if offer.is_seen and (move := next_move(offer.draft, part, answer, self._site, is_surely_a_reply)):
+                    moves.append((offer, move))
+        return moves
 
     def _addressed(self, answer: Answer | None) -> tuple[list[Offer], Answer | None]:
         """With several waiting, "2 no" picks one by number, and "lesson" picks the one that is a lesson."""
@@ -165,6 +179,8 @@ class Sitting:
     def act(self, moves: Moves) -> bool:
         for offer, move in moves:
             offer.waiting_in, offer.prompt, offer.time = None, self._prompt, time.time()
+            if move.do in (Do.NO_TRIGGER, Do.SAVE_TRIGGER):
+                offer.lapsed_in = self._name  # "enforce" may still follow
             if move.do is Do.ASK_AGAIN:
                 self.say("not-understood")
                 self.ask(offer, move.draft)
@@ -227,6 +243,8 @@ class Sitting:
         self._diagnostics += notes
         offer.draft = evolve(move.draft, question=None)
         self.say("enforced" if written else "enforce-nothing", file="".join(written[-1:]))
+        if isinstance(move.draft.question, OnlyWhen):
+            self.ask(offer, move.draft)
 
     def save_unasked(self, draft: Draft, show: Callable[[str], None]) -> str:
         """A duplicate is skipped, and a contradiction refused."""

@@ -6,6 +6,7 @@ a new prompt, and an ordinary message that mentions CLAUDE.md writes nothing.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from kmgrules._policy.schema.conversation import Reply
 
 _LONGEST_REPLY = 300
+_BEFORE_A_NUMBER = re.compile(r"[\s,;.]+(?:and )?(?=\d{1,2}\b)")
 
 
 @frozen
@@ -46,6 +48,14 @@ def read_reply(text: str, policy: Compiled) -> Answer | None:
     if text.rstrip().endswith(tuple(policy.model.language.question_marks)) and not (answer and answer.family):
         return None
     return answer
+
+
+def numbered_replies(text: str, policy: Compiled) -> list[tuple[str, Answer]]:
+    """The parts of "1 yes, 2 no", if there are several and each is a reply."""
+    parts = _BEFORE_A_NUMBER.split(text.strip()) if len(text) <= _LONGEST_REPLY and text.lstrip()[:1].isdigit() else []
+    found = [(part, answer) for part in parts if (answer := read_reply(part, policy)) and not answer.wording]
+    numbers = {answer.option for _, answer in found if answer.action or answer.names_destination} - {None}
+    return found if len(numbers) == len(parts) > 1 else []
 
 
 def _new_wording(text: str, policy: Compiled) -> Answer | None:

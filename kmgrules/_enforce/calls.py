@@ -38,7 +38,7 @@ class Walk:
         self.folder, self._deadline = "", time.monotonic() + _SECONDS
 
     def path(self, name: str, folder: str) -> str:
-        path = posixpath.normpath(posixpath.join(folder, name))
+        path = posixpath.normpath(name if name.startswith(("~/", UNKNOWN)) else posixpath.join(folder, name))
         if self._root:
             whole = posixpath.normpath(posixpath.join(self._root, path)) + "/"
             path = whole.removeprefix(self._root + "/").rstrip("/")
@@ -115,6 +115,6 @@ def _written(given: Arguments, simple: Simple) -> list[str]:
         return [one for one in operands if not one.endswith("/*")]
     if kind == "all" or not operands:
         return operands
-    *sources, target = [*operands, *given.flags.get("-t", [])]
+    *sources, target = [*operands, *filter(None, given.flags.get("-t", ()))]
     inside = [f"{target}/{posixpath.basename(source.rstrip('/'))}" for source in sources]
     return [target, *inside, *sources * (kind == "moved")]

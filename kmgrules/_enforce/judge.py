@@ -23,7 +23,8 @@ class Judge:
     def write(self, path: str) -> Iterator[Spec]:
         if not path.startswith(("/", "~", "../", ".git/")) and path[:1].isprintable():
             self.done.clear()
-        return (check for check in self._checks if any(is_under(path, glob) for glob in check["paths"]))
+        named = ".git" if "/.git/" in f"/{path}" else ""  # git's own files count only if a glob names them
+        return (one for one in self._checks if any(named in glob and is_under(path, glob) for glob in one["paths"]))
 
     def call(self, call: Call) -> Iterator[Spec]:
         for path in call.writes:

@@ -79,7 +79,9 @@ class _Run:
         covered = plan.covered + len(outcomes) - len(added) - len(pending)
         counts = {"total": new + overlap, "new": new, "overlap": overlap, "points": plan.points, "covered": covered}
         log = records.add_log(counts, added, plan.patterns, edits, self._now)
-        skipped = {key for one in plan.candidates for key in one._keys} - {key for one in accepted for key in one._keys}
+        proposed = {one.text for one in plan.candidates}  # words that were edited count as skipped
+        taken = {key for one in accepted if one.text in proposed or one in pending for key in one._keys}
+        skipped = {key for one in plan.candidates for key in one._keys} - taken
         unfinished = plan.unfinished.union(*(one.sources for one in pending))
         undone = {*(plan.new if pending else ()), *(patch for patch in plan.patches if patch.name in unfinished)}
         newest = plan.new[-1].name if plan.new and not pending else None

@@ -113,7 +113,7 @@ class Doctor:
         others = (*hiding, *(one.file for one in host.loads[:1] if one is not loaded))
         if any(workspace.is_same_file(file, other) for other in others):
             return self._finding("other-name", file=file)
-        if hiding and self._wordings(file) and self._wordings(file) <= self._wordings(hiding[0]):
+        if hiding and self._wordings(file) and self._wordings(file) <= {*self._wordings(hiding[0]), f"@{hiding[0]}"}:
             return self._finding("copied", file=file, other=hiding[0])
         if hiding:
             return self._finding("hidden", file=file, other=hiding[0], fix=loaded.fix)

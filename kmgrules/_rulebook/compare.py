@@ -12,7 +12,7 @@ from typing import Generic, TypeVar
 
 from kmgrules._policy.choices import Role
 from kmgrules._policy.policy import Compiled
-from kmgrules._rulebook.directives import Directive, Part, directives
+from kmgrules._rulebook.directives import SHORT_FLAG, Directive, Part, directives
 from kmgrules._rulebook.terms import Terms, wording_of
 from kmgrules._vocabulary import Relation
 
@@ -29,7 +29,7 @@ _MOST_EXTRA = 2  # terms of a demand beyond those that are ruled out; with more,
 class Parsed:
     def __init__(self, text: str, policy: Compiled) -> None:
         self.text, self.policy = text, policy
-        self.wording = wording_of(text)
+        self.wording = wording_of(text) + "".join(SHORT_FLAG.findall(text))
         self.directives = directives(text, policy)
         self.terms = {term for one in self.directives for term in one.terms(*_STATED, Part.REJECTED)}
 
@@ -59,6 +59,8 @@ def relate(new: Parsed, old: Parsed) -> Relation:
 
 def _opens_with(old: Parsed, new: Parsed) -> bool:
     """The new rule is the first part of the old, word for word, and the rest takes nothing back."""
+    if not set(SHORT_FLAG.findall(new.text)) <= set(SHORT_FLAG.findall(old.text)):
+        return False
     ours, theirs = (" ".join(re.sub(r"[*_`]", "", one.text).casefold().split()) for one in (new, old))
     ours, words = ours.rstrip(".!"), new.policy.model.comparison
     if len(ours.split()) < _FEWEST_WORDS or not theirs.startswith(ours) or theirs[len(ours) :][:1].isalnum():

@@ -16,6 +16,7 @@ _LABEL = re.compile(r"\W{0,4}(\w+(?: \w+)?)\**:\**\s")
 _DECORATION = re.compile(r"^[<&]|(?:\(\)|=\W*|[/>])$")  # `<img>`, `print()`, `style={}`, `vendor/`
 _NUMBER = re.compile(r"\d{1,15}(?:\.\d{1,15})?")
 _TRAILING_SIGNS = re.compile(r"[+#]{1,2}")  # C++ is not C#
+SHORT_FLAG = re.compile(r"(?<![\w-])-[A-Z]\b")  # -D is not -d
 _SIGNS = {"<=": Role.AT_MOST, "≤": Role.AT_MOST, ">=": Role.AT_LEAST, "≥": Role.AT_LEAST}
 _NARROWING = [(role,) for role in (Role.EXCEPT, Role.ONLY, Role.NEGATION, Role.WHEN, Role.UNLESS_ASKED)]
 _LONGEST_CODE = 6  # words; a longer span is compared whole
@@ -182,6 +183,8 @@ def _plain(sentence: Sentence, at: int, policy: Compiled) -> Iterator[Role | str
         yield from [item for item in items if not isinstance(item, Role)] or [inner]
     elif signs := _TRAILING_SIGNS.match(sentence.text, sentence.spans[at][1]):
         yield word + signs[0]
+    elif SHORT_FLAG.fullmatch(flag := typed.strip("`")):
+        yield flag
     elif _NUMBER.fullmatch(word):
         yield float(word)
     elif word in policy.model.comparison.number_words:

@@ -15,7 +15,6 @@ from kmgrules._rulebook.relating import in_setting, is_order, reading, scope_of,
 from kmgrules._rulebook.rulebook import Rulebook, SavedRule
 from kmgrules._rulebook.scopes import covers
 from kmgrules._rulebook.sources import follows_imports, imports_in, is_personal
-from kmgrules._rulebook.terms import wording_of
 from kmgrules._vocabulary import Relation
 from kmgrules._workspace import git
 
@@ -53,7 +52,7 @@ class Tidiness:
         for saved in self._rulebook.rules:
             if not (parsed := reading(saved, policy)) or not is_order(saved, policy):
                 continue
-            twins = by_wording.setdefault(wording_of(saved.rule.text), [])
+            twins = by_wording.setdefault(parsed.wording, [])
             if twin := next((one for one in twins[:20] if self._is_duplicate(saved, one)), None):
                 yield self._at(saved, "duplicate", other=twin.place)
                 continue
