@@ -43,8 +43,8 @@ def add(
             say(desk.save(draft, say))
         finally:
             warn(*desk.take_notices())
-        is_there = inert(draft.text) in Inventory(site.fresh()).text(draft.file)  # not so after a duplicate
-        if is_there and draft.is_rule(site.policy) and (stops := saving.would_stop(draft, site)):
+        stops = draft.is_rule(site.policy) and saving.would_stop(draft, site)
+        if stops and inert(draft.text) in Inventory(site.fresh()).text(draft.file):  # not so after a duplicate
             say(site.policy.say("add-may-enforce", stops=stops))
         return
     say(present(draft, site).render())

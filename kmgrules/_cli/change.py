@@ -77,8 +77,7 @@ def move(
     if not draft.file:
         raise InputError(words("add-unplaced", question=question_text(draft, site) or words("move-not-rules")))
     warn(*[words("move-widens", paths=", ".join(saved.paths))] * bool(saved.paths))
-    book = CheckBook(site)
-    if (folder := folder_of(saved.file, site.policy)) and any(one.written.paths for one in book.of(saved)):
+    if (folder := folder_of(saved.file, site.policy)) and any(one.written.paths for one in CheckBook(site).of(saved)):
         warn(words("move-rebases", folder=folder))
     summary = words("summary-move", text=text)
     if write(site, summary, lambda edits: changing.move(saved, draft, rulebook, edits), yes=yes, dry_run=dry_run):

@@ -74,7 +74,7 @@ class Sitting:
             known = self.offers.by_key.get(key_of(draft))
             if draft.request and known and known.status is Status.DECLINED:
                 self.say("declined-before", text=draft.text or draft.quote)
-            elif self._is_new(draft) and self._is_savable(draft):
+            elif self._is_new(known) and self._is_savable(draft):
                 self.offers.by_key[key_of(draft)] = offer = Offer(key_of(draft), draft)
                 self.ask(offer, draft)
                 offer.is_seen = is_seen
@@ -120,10 +120,11 @@ class Sitting:
 
     def take_late(self, text: str) -> bool:
         """A reply that names the rule still means the last offers, however many prompts have come since."""
-        is_late = self._policy.occurs(self._policy.model.consent.late, text[:LONGEST_LEAD])
+        if not self._policy.occurs(self._policy.model.consent.late, text[:LONGEST_LEAD]):
+            return False
         is_enforcing = self._policy.occurs(self._policy.model.consent.enforces, text[:LONGEST_LEAD])
         is_reply = is_enforcing or read_reply(text, self._policy)
-        if not is_late or not is_reply or any(is_enforcing or one.status is Status.OPEN for one in self.waiting):
+        if not is_reply or any(is_enforcing or one.status is Status.OPEN for one in self.waiting):
             return False
         status = Status.SAVED if is_enforcing else Status.OPEN
         lapsed = [one for one in self.offers.by_key.values() if one.lapsed_in == self._name and one.status is status]
@@ -137,9 +138,8 @@ class Sitting:
             self._said += [self._policy.say("late-reply", text=offer.draft.text)] * bool(offer.draft.text)
         return True
 
-    def _is_new(self, draft: Draft) -> bool:
+    def _is_new(self, known: Offer | None) -> bool:
         """A saved rule that has gone from its file, as after a change of branch, is new again."""
-        known = self.offers.by_key.get(key_of(draft))
         if not known or known.status is not Status.SAVED or not known.draft.is_rule(self._policy):
             return not known or known.status in (Status.OPEN, Status.MAYBE)
         path = self._site.workspace.path(known.draft.file or "")

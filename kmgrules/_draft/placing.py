@@ -117,11 +117,12 @@ def retarget(draft: Draft, answer: Answer, site: Site) -> Draft:
 
 def _named_file(answer: Answer, site: Site) -> str:
     """From the root, for a path that is typed from there or from the working folder. Empty if it leads outside."""
+    if answer.path[:1] in ("", "~"):
+        return ""
     workspace = site.workspace
     paths = [Path(os.path.normpath(folder / answer.path)) for folder in (workspace.cwd, workspace.root)]
     path = paths[0] if paths[0].parent.is_dir() else paths[1]
-    is_inside = answer.path[:1] not in ("", "~") and path.is_relative_to(workspace.root)
-    return path.relative_to(workspace.root).as_posix() if is_inside else ""
+    return path.relative_to(workspace.root).as_posix() if path.is_relative_to(workspace.root) else ""
 
 
 def why_not_there(draft: Draft, answer: Answer, site: Site) -> str:

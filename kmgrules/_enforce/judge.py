@@ -31,7 +31,7 @@ class Judge:
             yield from self.write(path)
         folder = f"{call.folder}/"
         for check in self._checks:
-            is_inside = folder.startswith(check["within"]) and not folder.startswith((*check.get("not within", ()),))
+            is_inside = folder.startswith(check["within"]) and not folder.startswith(tuple(check["not within"]))
             if is_inside and _any_fits(check["commands"], call) and not _is_excused(check["unless"], call):
                 yield from [check] * (not check["needs"] or bool(self.missing(check)))
             if ran := [text for text, patterns in check["needs"] if _any_fits(patterns, call)]:

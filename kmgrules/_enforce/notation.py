@@ -106,6 +106,7 @@ def compiled(written: Written, programs: Programs, within: str = "") -> Spec:
         "paths": paths,
         "needs": needs,
         "within": within,
+        "not within": [],  # folders where another check overrides it
         "instead": written.instead,
         "cues": [_cue(pattern, programs) for pattern in commands],
         "path cues": longest,

@@ -38,8 +38,8 @@ def carry(
     blocks, leaving, policy = list[tuple[list[str], str]](), list[store.Stored](), edits.policy
     for saved, text, file in changes:
         own, hint = book.of(saved), _hint(file, edits)
-        is_derived = [one.written for one in own if not (one.breaks or one.keeps)] == derived(saved, policy)
-        is_renewed = is_reworded and own and is_derived and text != saved.rule.text
+        plain = [one.written for one in own if not (one.breaks or one.keeps)]
+        is_renewed = is_reworded and own and text != saved.rule.text and plain == derived(saved, policy)
         leaving += own
         renewed = derived(saved.reworded(text), policy) if is_renewed else ()
         blocks += [(store.block(written, text, hint), file) for written in renewed]

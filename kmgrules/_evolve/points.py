@@ -99,9 +99,13 @@ def _points(note: Note, wanted: Pattern, policy: Compiled, lead_in: str = "") ->
     yield from texts
     for child, is_own in zip(note.children, are_own, strict=True):
         if is_own or not texts:
-            lead = read_lead(note.text, policy)
-            words = carried(lead, child.text, policy) if lead.negates else f"{note.text} "
-            yield from _points(child, wanted, policy, lead_in + words * is_lead_in)
+            words = _lead_for(child, note, policy) if is_lead_in else ""
+            yield from _points(child, wanted, policy, lead_in + words)
+
+
+def _lead_for(child: Note, parent: Note, policy: Compiled) -> str:
+    lead = read_lead(parent.text, policy)
+    return carried(lead, child.text, policy) if lead.negates else f"{parent.text} "
 
 
 def _flat(note: Note) -> str:

@@ -113,7 +113,7 @@ class Doctor:
         others = (*hiding, *(one.file for one in host.loads[:1] if one is not loaded))
         if any(workspace.is_same_file(file, other) for other in others):
             return self._finding("other-name", file=file)
-        if hiding and self._wordings(file) and self._wordings(file) <= {*self._wordings(hiding[0]), f"@{hiding[0]}"}:
+        if hiding and self._adds_nothing_to(hiding[0], file):
             return self._finding("copied", file=file, other=hiding[0])
         if hiding:
             return self._finding("hidden", file=file, other=hiding[0], fix=loaded.fix)
@@ -134,8 +134,11 @@ class Doctor:
             return self._finding("conditional", file=file)
         return self._finding("loaded", file=file)
 
-    def _wordings(self, file: str) -> set[str]:
-        return {saved.rule.text for saved in self._rulebook.statements if saved.file == file}
+    def _adds_nothing_to(self, other: str, file: str) -> bool:
+        """Whether the file only repeats or imports the other."""
+        statements = self._rulebook.statements
+        own, theirs = ({one.rule.text for one in statements if one.file == name} for name in (file, other))
+        return bool(own) and own <= {*theirs, f"@{other}"}
 
     def _project(self) -> Iterator[Finding]:
         workspace = self._workspace

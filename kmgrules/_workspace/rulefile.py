@@ -79,17 +79,20 @@ class RuleFile:
                     start, own_end = block.start + lines[0][0], block.start + lines[-1][0] + 1
                     lead_in = leads[: block.depth][-1] if block.depth else ""
                     end = item.end if item else self._end_of_introduced(at, text)
-                    is_labelled = lines[0][1] != block.text.split("\n")[lines[0][0]]
-                    is_step = bool(item) and self.lines[block.start].lstrip()[:1].isdigit()
-                    setting = (
-                        lead_in,
-                        is_labelled,
-                        headings,
-                        block.depth > 1,
-                        is_step,
-                        "".join(self.lines[own_end:end]),
+                    yield ExistingRule(
+                        text,
+                        start,
+                        end,
+                        is_item=bool(item),
+                        section=section,
+                        own_end=own_end,
+                        lead_in=lead_in,
+                        is_labelled=lines[0][1] != block.text.split("\n")[lines[0][0]],
+                        headings=headings,
+                        is_nested=block.depth > 1,
+                        is_step=bool(item) and self.lines[block.start].lstrip()[:1].isdigit(),
+                        details="".join(self.lines[own_end:end]),
                     )
-                    yield ExistingRule(text, start, end, bool(item), section, own_end, *setting)
                     leads[block.depth :] = [text if item or is_introduction(text) else section]
 
     def _end_of_introduced(self, at: int, text: str) -> int:
